@@ -1,0 +1,41 @@
+"""For each family, how a case is generated and how Kubernetes is asked about it."""
+
+from __future__ import annotations
+
+from control_plane import ControlPlane
+from experiments.drain import Drain
+from experiments.rollout import Rollout
+from experiments.submission import Submission
+from generators.eviction import EvictionCase
+from generators.maker import Maker
+from generators.rollout import RolloutCase
+from generators.single_pod import SinglePodCase
+from objects import Json
+
+# Each generator has a method named after the family.
+FAMILIES: dict[str, type[Maker]] = {
+    "admission": SinglePodCase,
+    "placement": SinglePodCase,
+    "spreading": SinglePodCase,
+    "preemption": SinglePodCase,
+    "daemonset": SinglePodCase,
+    "eviction": EvictionCase,
+    "rollout": RolloutCase,
+}
+ADMISSION = ("admitted", "rejection", "qosClass", "priority", "preemptionPolicy", "tolerations", "requests")
+
+
+def generate(family: str, seed: int) -> list[Json]:
+    maker = FAMILIES[family](f"{family}-{seed}")
+    getattr(maker, family)()
+    return maker.objects
+
+
+def verdict(family: str, objects: list[Json], cluster: ControlPlane, repeat: bool) -> Json:
+    if family == "eviction":
+        # The two runs drain at different paces, which weeds out cases that hang on timing.
+        return Drain(cluster, objects, patient=repeat).run()
+    if family == "rollout":
+        return Rollout(cluster, objects).run()
+    probe: Json = Submission(cluster, objects).run()["probe"]
+    return {field: value for field, value in probe.items() if family != "admission" or field in ADMISSION}
