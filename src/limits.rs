@@ -1,0 +1,12 @@
+//! How much input podfit takes. Each is well above what real clusters and repositories hold.
+
+/// Bytes in one file, or in the output of one renderer.
+pub const FILE_BYTES: u64 = 1 << 30;
+/// Collections nested in one YAML document.
+pub const NESTING: usize = 200;
+/// Values that aliases may add to one YAML document.
+pub const ALIAS_EXPANSION: u64 = 1_000_000;
+/// Nodes in one inventory, grown pools included.
+pub const NODES: u32 = 20_000;
+/// Pods that one simulation places.
+pub const PODS: usize = 500_000;

@@ -1,0 +1,65 @@
+//! `metadata`, and the annotations that podfit reads.
+
+use super::{Decoder, Kind, Options};
+use crate::manifest::{Hook, Identity, Labels, Meta, Owner, keys};
+use crate::source::Str;
+use crate::yaml::Node;
+
+pub(super) fn annotation<'a>(holder: Node<'a>, key: &str) -> Option<Node<'a>> {
+    holder.at("metadata.annotations")?.get(key)
+}
+
+impl Decoder {
+    pub(super) fn meta(&mut self, root: Node<'_>, kind: &str, known: Option<Kind>, options: &Options) -> Meta {
+        let metadata = root.get("metadata");
+        let field = |name: &str| metadata?.get(name).filter(|value| !value.text().is_empty());
+        let name = field("name").or_else(|| field("generateName"));
+        let namespace = match field("namespace") {
+            _ if known.is_some_and(Kind::is_cluster_scoped) => Str::default(),
+            Some(written) => written.text().into(),
+            None => options.namespace.clone(),
+        };
+        self.note_ignored_rules(root);
+        let labels = metadata.and_then(|metadata| metadata.get("labels")).filter(|_| known.is_some());
+        Meta {
+            id: Identity { kind: kind.into(), namespace, name: name.map(Node::text).unwrap_or_default().into() },
+            span: name.or_else(|| root.get("kind")).map_or(root.head(), Node::span),
+            extent: root.span(),
+            is_generated: field("name").is_none(),
+            labels: labels.map(|labels| self.labels(labels)).unwrap_or_default(),
+            ignored_rules: Vec::new(),
+            problems: Vec::new(),
+            dropped: Vec::new(),
+        }
+    }
+
+    pub(super) fn note_ignored_rules(&mut self, holder: Node<'_>) {
+        let Some(value) = annotation(holder, "podfit/ignore") else { return };
+        let ids = value.text().split(',').map(str::trim).filter(|id| !id.is_empty());
+        self.ignored_rules.extend(ids.map(|id| value.span().with(id.into())));
+    }
+}
+
+/// Whether Helm or Argo CD runs the object around a release, instead of keeping it installed.
+pub(super) fn hook(root: Node<'_>) -> Option<Hook> {
+    let words = |key| annotation(root, key).map(|value| value.text().to_ascii_lowercase());
+    let events = words("helm.sh/hook").or_else(|| words("argocd.argoproj.io/hook").filter(|event| event != "skip"))?;
+    if events.split(',').all(|event| event.trim().starts_with("test")) {
+        return Some(Hook::Test);
+    }
+    let policy = words("helm.sh/hook-delete-policy").or_else(|| words("argocd.argoproj.io/hook-delete-policy"));
+    Some(Hook::Lifecycle { deleted_on_success: policy.is_some_and(|policy| policy.contains("succeeded")) })
+}
+
+/// The controlling owner. A Deployment's ReplicaSet is reported as the Deployment.
+pub(super) fn owner(root: Node<'_>, labels: &Labels) -> Option<Owner> {
+    let mut references = root.at("metadata.ownerReferences")?.items();
+    let is_controller = |reference: &Node<'_>| reference.get("controller").is_some_and(|flag| flag.text() == "true");
+    let reference = references.clone().find(is_controller).or_else(|| references.next())?;
+    let (kind, name) = (reference.str_at("kind")?, reference.str_at("name")?);
+    let deployment = labels.get(keys::POD_TEMPLATE_HASH).and_then(|hash| name.strip_suffix(hash)?.strip_suffix('-'));
+    Some(match deployment {
+        Some(name) if kind == "ReplicaSet" => Owner { kind: "Deployment".into(), name: name.into() },
+        _ => Owner { kind: kind.into(), name: name.into() },
+    })
+}

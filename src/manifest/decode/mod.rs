@@ -1,0 +1,118 @@
+//! From YAML trees to typed objects. Nothing here fails: what does not decode becomes a problem of its object.
+
+mod affinity;
+mod container;
+mod decoder;
+mod kinds;
+mod meta;
+mod pod;
+mod policy;
+mod stray;
+mod workload;
+
+use rayon::prelude::*;
+
+pub use decoder::is_placeholder;
+
+use self::decoder::Decoder;
+use self::kinds::Kind;
+use super::{Body, Manifest, Object};
+use crate::source::{FileId, Str};
+use crate::yaml::{self, Depth, Node, Piece, SyntaxError};
+
+/// Below this many documents or items, sharing them among threads costs more than it gains.
+const PARALLEL_BATCH: usize = 64;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// For objects that name none.
+    pub namespace: Str,
+}
+
+/// Reads every document of a text. One that is broken does not stop the others.
+pub fn read(file: FileId, text: &str, options: &Options) -> Manifest {
+    let pieces = yaml::pieces(file, text);
+    in_batches(&pieces, |piece, manifest| read_piece(*piece, options, manifest))
+}
+
+fn in_batches<T: Sync>(parts: &[T], read: impl Fn(&T, &mut Manifest) + Sync) -> Manifest {
+    let read_batch = |batch: &[T]| {
+        let mut manifest = Manifest { objects: Vec::with_capacity(batch.len()), ..Manifest::default() };
+        batch.iter().for_each(|part| read(part, &mut manifest));
+        manifest
+    };
+    if parts.len() <= PARALLEL_BATCH {
+        return read_batch(parts);
+    }
+    let mut whole = Manifest::default();
+    parts.par_chunks(PARALLEL_BATCH).map(read_batch).collect::<Vec<_>>().into_iter().for_each(|m| whole.append(m));
+    whole
+}
+
+impl Manifest {
+    fn append(&mut self, mut other: Self) {
+        self.objects.append(&mut other.objects);
+        self.errors.append(&mut other.errors);
+        self.aliased.append(&mut other.aliased);
+    }
+}
+
+fn read_piece(piece: Piece<'_>, options: &Options, manifest: &mut Manifest) {
+    let depth = if kinds::is_plainly_unmodelled(piece.text()) { Depth::Header } else { Depth::Whole };
+    let document = match piece.parse(depth) {
+        Ok(Some(document)) => document,
+        Ok(None) => return,
+        Err(error) => return manifest.errors.push(error),
+    };
+    let root = document.root();
+    let first = manifest.objects.len();
+    match (root.str_at("kind"), root.get("items")) {
+        (Some(kind), Some(items)) if items.is_sequence() && root.get("apiVersion").is_some() => {
+            let inherited = (root.str_at("apiVersion"), kind.strip_suffix("List").filter(|kind| !kind.is_empty()));
+            let items: Vec<_> = items.items().collect();
+            manifest.append(in_batches(&items, |item, manifest| read_item(*item, inherited, options, manifest)));
+        }
+        _ if root.items().any(|item| item.get("apiVersion").is_some() && item.get("metadata").is_some()) => {
+            let message = "kubectl refuses a bare list of objects; separate them with `---`, or use `kind: List`";
+            manifest.errors.push(SyntaxError::new(root.items().next().map_or(root.span(), Node::head), message));
+        }
+        _ => read_item(root, (None, None), options, manifest),
+    }
+    let objects = &mut manifest.objects[first..];
+    for dropped in &document.dropped {
+        let holder = objects.partition_point(|object| object.meta.extent.start <= dropped.span.start);
+        if let Some(object) = objects.get_mut(holder.saturating_sub(1)) {
+            object.meta.dropped.push(*dropped);
+        }
+    }
+    manifest.aliased.extend(&document.aliased);
+}
+
+/// `inherited` is the API version and kind that a typed list gives its items.
+fn read_item(root: Node<'_>, inherited: (Option<&str>, Option<&str>), options: &Options, manifest: &mut Manifest) {
+    let (Some(version), Some(kind)) = (root.str_at("apiVersion").or(inherited.0), root.str_at("kind").or(inherited.1))
+    else {
+        return;
+    };
+    if kind.ends_with("List") {
+        if root.get("items").is_some() {
+            manifest.errors.push(SyntaxError::new(root.head(), "kubectl refuses a list inside a list"));
+        }
+        if kind == "List" || root.get("metadata").is_none() || root.get("items").is_some() {
+            return;
+        }
+    }
+    let group = version.rsplit_once('/').map_or("", |(group, _)| group);
+    let known = Kind::of(group, kind);
+    let mut decoder = Decoder::default();
+    let mut meta = decoder.meta(root, kind, known, options);
+    let body = match known {
+        Some(known) => decoder.body(root, known, &meta),
+        None => Body::Other { group: group.into() },
+    };
+    if !matches!(body, Body::Partial | Body::Other { .. }) {
+        meta.problems = decoder.problems;
+    }
+    meta.ignored_rules = decoder.ignored_rules;
+    manifest.objects.push(Object { meta, body });
+}

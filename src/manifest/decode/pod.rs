@@ -1,0 +1,102 @@
+//! The spec of a pod.
+
+use super::{Decoder, stray};
+use crate::manifest::{
+    Effect, EmptyDir, PodSpec, PreemptionPolicy, ProblemKind, ResourceName, Role, Toleration, TolerationOperator,
+    Unresolved,
+};
+use crate::source::Spanned;
+use crate::yaml::{Entry, Node};
+
+impl Decoder {
+    /// `holder` is the entry `spec` of a pod or a template.
+    pub(super) fn pod_spec(&mut self, holder: Entry<'_>) -> PodSpec {
+        let mut spec = PodSpec { span: holder.key.span(), ..PodSpec::default() };
+        let Unresolved { mut resources, mut placement, mut priority } = Unresolved::default();
+        for (field, entry) in self.fields(holder.value) {
+            let (key, value) = (entry.key.span(), entry.value);
+            match field {
+                "containers" => {
+                    let main = self.list(value, |d, node| d.container(node, Role::Main, &mut resources));
+                    spec.containers = std::mem::take(&mut spec.containers).into_iter().chain(main).collect();
+                }
+                "initContainers" => {
+                    let first = self.list(value, |d, node| d.container(node, Role::Init, &mut resources));
+                    spec.containers.splice(..0, first);
+                }
+                "resources" => spec.resources = Some(key.with(self.watching(&mut resources, |d| d.resources(value)))),
+                "overhead" => spec.overhead = Some(key.with(self.watching(&mut resources, |d| d.resource_list(value)))),
+                "priorityClassName" => spec.priority_class = self.watching(&mut priority, |d| d.name(value)),
+                "priority" => spec.priority = self.integer(value),
+                "preemptionPolicy" => spec.preemption_policy = self.preemption_policy(value),
+                "schedulerName" => spec.scheduler_name = self.name(value).filter(|name| **name != "default-scheduler"),
+                "schedulingGates" => spec.scheduling_gates = self.list(value, |d, gate| d.name(gate.get("name")?)),
+                "os" => spec.os = value.get("name").and_then(|name| self.name(name)),
+                "hostNetwork" => spec.host_network = self.boolean(value).is_some_and(|flag| *flag),
+                "restartPolicy" => spec.runs_to_completion = matches!(value.text(), "Never" | "OnFailure"),
+                "activeDeadlineSeconds" => spec.has_deadline = true,
+                "terminationGracePeriodSeconds" => spec.grace_seconds = value.as_int(),
+                "volumes" => spec.empty_dirs = value.items().filter_map(|volume| self.empty_dir(volume)).collect(),
+                _ => self.watching(&mut placement, |d| d.placement_field(field, entry, &mut spec)),
+            }
+        }
+        for container in &mut spec.containers {
+            container.mounts.retain(|mount| spec.empty_dirs.iter().any(|dir| dir.name == *mount.volume));
+        }
+        PodSpec { unresolved: Unresolved { resources, placement, priority }, ..spec }
+    }
+
+    fn placement_field(&mut self, field: &str, entry: Entry<'_>, spec: &mut PodSpec) {
+        match field {
+            "nodeName" => spec.node_name = self.name(entry.value),
+            "nodeSelector" => spec.node_selector = self.labels(entry.value),
+            "affinity" => self.affinity(entry.value, spec),
+            "topologySpreadConstraints" => spec.spread = self.list(entry.value, Self::spread),
+            "tolerations" => spec.tolerations = self.list(entry.value, Self::toleration),
+            "runtimeClassName" => spec.runtime_class = self.name(entry.value),
+            _ => self.stray(entry, &stray::POD),
+        }
+    }
+
+    pub(super) fn preemption_policy(&mut self, node: Node<'_>) -> Option<Spanned<PreemptionPolicy>> {
+        use PreemptionPolicy::{Never, PreemptLowerPriority};
+        self.choice(node, &[("PreemptLowerPriority", PreemptLowerPriority), ("Never", Never)])
+    }
+
+    /// None if a field of it does not decode, so that what is left of it is not blamed as well.
+    pub(super) fn toleration(&mut self, node: Node<'_>) -> Option<Spanned<Toleration>> {
+        use TolerationOperator::{Equal, Exists};
+        let mut toleration = Toleration::default();
+        let problems = self.problems.len();
+        for (field, entry) in self.fields(node) {
+            let value = entry.value;
+            match field {
+                "key" => toleration.key = self.string(value)?.value,
+                "value" => toleration.value = self.string(value)?.value,
+                "operator" if matches!(value.text(), "Gt" | "Lt") => {
+                    let message = format!("Kubernetes 1.34 has no toleration operator `{}`", value.text());
+                    self.report(ProblemKind::LaterFeature, value.span(), message).help =
+                        Some("it needs 1.35 or later, with its feature gate turned on".to_owned());
+                }
+                "operator" => {
+                    toleration.operator = self.choice(value, &[("Equal", Equal), ("Exists", Exists)]).map(|o| *o)
+                }
+                "effect" => toleration.effect = self.choice(value, Effect::NAMES).map(|effect| *effect),
+                "tolerationSeconds" => toleration.seconds = self.integer(value),
+                _ => self.stray(entry, &stray::TOLERATION),
+            }
+        }
+        let span = node.get("key").map_or(node.head(), Node::span);
+        (node.is_mapping() && self.problems.len() == problems).then(|| span.with(toleration))
+    }
+
+    fn empty_dir(&mut self, volume: Node<'_>) -> Option<EmptyDir> {
+        let Entry { key, value } = volume.entries().find(|entry| entry.key.text() == "emptyDir")?;
+        Some(EmptyDir {
+            name: volume.get("name")?.text().into(),
+            span: key.span(),
+            in_memory: value.get("medium").filter(|medium| medium.text() == "Memory").map(Node::span),
+            size_limit: value.entry("sizeLimit").and_then(|entry| self.amount(entry, ResourceName::EphemeralStorage)),
+        })
+    }
+}

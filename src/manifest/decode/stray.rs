@@ -1,0 +1,139 @@
+//! Keys that Kubernetes does not know, where a scheduling field was likely meant.
+//!
+//! Any other unknown key is let be: it may be newer than podfit.
+
+use super::Decoder;
+use crate::manifest::ProblemKind;
+use crate::yaml::Entry;
+
+/// A kind of mapping, with the scheduling fields that it has and those that people put there by mistake.
+pub(super) struct Place {
+    name: &'static str,
+    fields: &'static [&'static str],
+    misplaced: &'static [(&'static [&'static str], &'static str)],
+}
+
+const POD_FIELDS: &[&str] = &[
+    "affinity",
+    "containers",
+    "initContainers",
+    "nodeName",
+    "nodeSelector",
+    "preemptionPolicy",
+    "priorityClassName",
+    "resources",
+    "runtimeClassName",
+    "schedulerName",
+    "tolerations",
+    "topologySpreadConstraints",
+];
+const AFFINITY_FIELDS: &[&str] = &["nodeAffinity", "podAffinity", "podAntiAffinity"];
+const RESOURCES_FIELDS: &[&str] = &["limits", "requests"];
+const SELECTOR_FIELDS: &[&str] = &["matchExpressions", "matchLabels"];
+pub(super) const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+pub(super) const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
+
+pub(super) const WORKLOAD: Place = Place {
+    name: "a workload's spec",
+    fields: &["replicas"],
+    misplaced: &[(POD_FIELDS, "in the pod's spec, under `template.spec`")],
+};
+pub(super) const TEMPLATE: Place =
+    Place { name: "a pod template", fields: &["spec"], misplaced: &[(POD_FIELDS, "under `spec`")] };
+pub(super) const POD: Place = Place {
+    name: "a pod's spec",
+    fields: POD_FIELDS,
+    misplaced: &[
+        (AFFINITY_FIELDS, "under `affinity`"),
+        (RESOURCES_FIELDS, "under a container's `resources`"),
+        (&["replicas"], "in the workload's spec"),
+    ],
+};
+pub(super) const CONTAINER: Place = Place {
+    name: "a container",
+    fields: &["resources"],
+    misplaced: &[
+        (RESOURCES_FIELDS, "under `resources`"),
+        (&["cpu", "memory"], "under `resources.requests` or `resources.limits`"),
+        (POD_FIELDS, "in the pod's spec, beside `containers`"),
+    ],
+};
+pub(super) const RESOURCES: Place = Place {
+    name: "`resources`",
+    fields: RESOURCES_FIELDS,
+    misplaced: &[(&["cpu", "memory", "ephemeral-storage", "nvidia.com/gpu"], "under `requests` or `limits`")],
+};
+pub(super) const AFFINITY: Place = Place {
+    name: "`affinity`",
+    fields: AFFINITY_FIELDS,
+    misplaced: &[
+        (&[REQUIRED, PREFERRED], "under `nodeAffinity`, `podAffinity` or `podAntiAffinity`"),
+        (POD_FIELDS, "in the pod's spec, beside `affinity`"),
+    ],
+};
+pub(super) const AFFINITY_RULES: Place = Place {
+    name: "an affinity",
+    fields: &[REQUIRED, PREFERRED],
+    misplaced: &[(AFFINITY_FIELDS, "directly under `affinity`")],
+};
+pub(super) const NODE_TERM: Place = Place {
+    name: "a node selector term",
+    fields: &["matchExpressions", "matchFields"],
+    misplaced: &[(&["matchLabels"], "in pod selectors only; here, write `matchExpressions`")],
+};
+pub(super) const POD_TERM: Place = Place {
+    name: "a pod affinity term",
+    fields: &["labelSelector", "matchLabelKeys", "namespaceSelector", "namespaces", "topologyKey"],
+    misplaced: &[
+        (SELECTOR_FIELDS, "under `labelSelector`"),
+        (&["podAffinityTerm", "weight"], "in preferred terms only"),
+    ],
+};
+pub(super) const SPREAD: Place = Place {
+    name: "a spread constraint",
+    fields: &["labelSelector", "matchLabelKeys", "minDomains", "nodeAffinityPolicy", "nodeTaintsPolicy"],
+    misplaced: &[(SELECTOR_FIELDS, "under `labelSelector`")],
+};
+pub(super) const SELECTOR: Place = Place { name: "a selector", fields: SELECTOR_FIELDS, misplaced: &[] };
+pub(super) const TOLERATION: Place = Place {
+    name: "a toleration",
+    fields: &["effect", "key", "operator", "tolerationSeconds", "value"],
+    misplaced: &[],
+};
+pub(super) const BUDGET: Place = Place {
+    name: "a PodDisruptionBudget",
+    fields: &["maxUnavailable", "minAvailable", "selector"],
+    misplaced: &[(SELECTOR_FIELDS, "under `selector`")],
+};
+
+/// Whether `key` is `field` but for its case, its separators, or a slip of the finger.
+fn resembles(key: &str, field: &str) -> bool {
+    let slips = if field.len() < 10 { 1 } else { 2 };
+    let letters = |word: &str| word.to_ascii_lowercase().replace(['-', '_'], "");
+    let starts_alike = key.bytes().next().map(|byte| byte.to_ascii_lowercase()) == field.bytes().next();
+    starts_alike
+        && ((key.len().abs_diff(field.len()) <= slips + 1
+            && strsim::osa_distance(&letters(key), &letters(field)) <= slips)
+            || (key == "priorityClass" && field == "priorityClassName"))
+}
+
+impl Decoder {
+    /// Looks at a key that the caller has no use for.
+    pub(super) fn stray(&mut self, entry: Entry<'_>, place: &Place) {
+        let key = entry.key.text();
+        if place.fields.contains(&key) {
+            return;
+        }
+        let home = place.misplaced.iter().find(|(fields, _)| fields.contains(&key)).map(|(_, home)| home);
+        let meant = place.fields.iter().find(|field| home.is_none() && resembles(key, field));
+        let help = match (home, meant) {
+            (Some(home), _) => format!("`{key}` belongs {home}"),
+            (None, Some(meant)) => format!("did you mean `{meant}`?"),
+            (None, None) => return,
+        };
+        let message = format!("{} has no field `{key}`", place.name);
+        let problem = self.report(ProblemKind::UnknownKey, entry.key.span(), message);
+        problem.help = Some(help);
+        problem.replacement = meant.map(|meant| (*meant).to_owned());
+    }
+}

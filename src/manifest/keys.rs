@@ -1,0 +1,13 @@
+//! Well-known label and taint keys.
+
+pub const HOSTNAME: &str = "kubernetes.io/hostname";
+pub const OS: &str = "kubernetes.io/os";
+pub const ARCH: &str = "kubernetes.io/arch";
+pub const ZONE: &str = "topology.kubernetes.io/zone";
+pub const NAMESPACE_NAME: &str = "kubernetes.io/metadata.name";
+pub const POD_TEMPLATE_HASH: &str = "pod-template-hash";
+pub const CONTROLLER_REVISION_HASH: &str = "controller-revision-hash";
+
+pub const NOT_READY: &str = "node.kubernetes.io/not-ready";
+pub const UNREACHABLE: &str = "node.kubernetes.io/unreachable";
+pub const UNSCHEDULABLE: &str = "node.kubernetes.io/unschedulable";

@@ -1,0 +1,24 @@
+//! Typed Kubernetes objects. Only what bears on scheduling is kept, and each value keeps its place.
+
+mod affinity;
+pub mod decode;
+pub mod keys;
+mod labels;
+mod object;
+mod pod;
+mod policy;
+mod resources;
+mod taint;
+mod workload;
+
+pub use affinity::{NodeAffinity, NodeTerm, PodAffinity, PodTerm, Spread, Weighted, WhenUnsatisfiable};
+pub use labels::{Label, Labels, Operator, Requirement, Selector};
+pub use object::{Body, Identity, Manifest, Meta, Object, Problem, ProblemKind, Stored};
+pub use pod::{Container, EmptyDir, HostPort, Mount, PodSpec, Port, Protocol, Role, Unresolved};
+pub use policy::{
+    Autoscaler, Budget, LimitItem, LimitRange, LimitScope, NodeObject, PreemptionPolicy, PriorityClass, Quota,
+    QuotaScope, RuntimeClass, ScopeName, Service, UtilizationMetric,
+};
+pub use resources::{Amount, Origin, ResourceList, ResourceName, Resources};
+pub use taint::{Effect, Taint, Toleration, TolerationOperator};
+pub use workload::{Controller, Hook, Owner, Phase, PodStatus, Portion, Replicas, RollingUpdate, Workload};

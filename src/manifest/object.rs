@@ -1,0 +1,164 @@
+//! What every object has, and what one file yields.
+
+use std::fmt;
+use std::ops::Deref;
+
+use super::{
+    Autoscaler, Budget, Labels, LimitRange, NodeObject, PriorityClass, Quota, RuntimeClass, Service, Workload,
+};
+use crate::source::{FileId, Span, Spanned, Str};
+use crate::yaml::{Dropped, SyntaxError};
+
+/// What makes two objects the same one to a cluster.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Identity {
+    pub kind: Str,
+    /// Empty for a cluster-scoped kind.
+    pub namespace: Str,
+    pub name: Str,
+}
+
+/// As in "Deployment shop/web". The namespace `default` goes without saying.
+impl fmt::Display for Identity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.namespace.as_str() {
+            "" | "default" => write!(f, "{} {}", self.kind, self.name),
+            namespace => write!(f, "{} {namespace}/{}", self.kind, self.name),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ProblemKind {
+    Quantity,
+    /// A wrong type, or a value that the field does not take.
+    Field,
+    /// A value that 1.34 refuses and a later release can take.
+    LaterFeature,
+    /// A key that Kubernetes does not know. Without strict validation the object is taken without it.
+    UnknownKey,
+}
+
+/// Something that the API server cannot decode, or refuses on sight.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    pub kind: ProblemKind,
+    pub span: Span,
+    pub message: String,
+    pub help: Option<String>,
+    /// What was most likely meant in place of the span's text.
+    pub replacement: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Meta {
+    pub id: Identity,
+    /// The name, or the kind where there is none.
+    pub span: Span,
+    /// The whole object.
+    pub extent: Span,
+    /// With only a `generateName`, it is never the same object as another.
+    pub is_generated: bool,
+    pub labels: Labels,
+    /// The rule ids of the annotation `podfit/ignore`, on the object or on its pod template.
+    pub ignored_rules: Vec<Spanned<Str>>,
+    pub problems: Vec<Problem>,
+    pub dropped: Vec<Dropped>,
+}
+
+impl Meta {
+    pub fn file(&self) -> FileId {
+        self.span.file
+    }
+
+    /// The first problem for which the API server refuses the object.
+    pub fn fatal_problem(&self) -> Option<&Problem> {
+        self.problems.iter().find(|problem| problem.kind != ProblemKind::UnknownKey)
+    }
+}
+
+impl fmt::Display for Meta {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.id.fmt(f)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Body {
+    Workload(Box<Workload>),
+    PriorityClass(PriorityClass),
+    RuntimeClass(RuntimeClass),
+    LimitRange(LimitRange),
+    Quota(Quota),
+    Budget(Budget),
+    Autoscaler(Autoscaler),
+    Service(Service),
+    Namespace,
+    Node(Box<NodeObject>),
+    /// A workload that lacks what any whole one has, as a patch or an excerpt does.
+    Partial,
+    /// A kind that podfit does not model.
+    Other {
+        group: Str,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub meta: Meta,
+    pub body: Body,
+}
+
+/// An object seen as its own kind.
+#[derive(Debug)]
+pub struct Stored<'a, T> {
+    pub meta: &'a Meta,
+    pub body: &'a T,
+}
+
+impl<T> Clone for Stored<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Stored<'_, T> {}
+
+impl<T> Deref for Stored<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.body
+    }
+}
+
+macro_rules! views {
+    ($($method:ident: $variant:ident($body:ty)),* $(,)?) => {
+        impl Object {
+            $(pub fn $method(&self) -> Option<Stored<'_, $body>> {
+                if let Body::$variant(body) = &self.body { Some(Stored { meta: &self.meta, body }) } else { None }
+            })*
+        }
+    };
+}
+
+views! {
+    workload: Workload(Workload),
+    priority_class: PriorityClass(PriorityClass),
+    runtime_class: RuntimeClass(RuntimeClass),
+    limit_range: LimitRange(LimitRange),
+    quota: Quota(Quota),
+    budget: Budget(Budget),
+    autoscaler: Autoscaler(Autoscaler),
+    service: Service(Service),
+    node: Node(NodeObject),
+}
+
+/// What one text holds.
+#[derive(Debug, Default)]
+pub struct Manifest {
+    pub objects: Vec<Object>,
+    pub errors: Vec<SyntaxError>,
+    /// Anchored values that an alias repeats.
+    pub aliased: Vec<Span>,
+}

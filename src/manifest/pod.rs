@@ -1,0 +1,183 @@
+//! The spec of a pod.
+
+use std::fmt;
+
+use super::{
+    Amount, Labels, NodeAffinity, PodAffinity, PreemptionPolicy, ResourceList, Resources, Spread, Taint, Toleration,
+};
+use crate::source::{Span, Spanned, Str};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    Init,
+    /// An init container with `restartPolicy: Always`.
+    Sidecar,
+    #[default]
+    Main,
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Init => "init container",
+            Self::Sidecar => "sidecar",
+            Self::Main => "container",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Protocol {
+    #[default]
+    Tcp,
+    Udp,
+    Sctp,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Port {
+    pub container: Spanned<i32>,
+    pub host: Option<Spanned<i32>>,
+    pub host_ip: Str,
+    pub protocol: Protocol,
+}
+
+impl Port {
+    pub fn on_host(&self) -> Option<Spanned<HostPort>> {
+        let number = self.host.filter(|number| number.value > 0)?;
+        let ip = Some(self.host_ip.clone()).filter(|ip| !ip.is_empty() && ip != "0.0.0.0");
+        Some(number.map(|number| HostPort { number, protocol: self.protocol, ip }))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HostPort {
+    pub number: i32,
+    pub protocol: Protocol,
+    /// None for every address.
+    pub ip: Option<Str>,
+}
+
+impl HostPort {
+    pub fn conflicts_with(&self, other: &Self) -> bool {
+        (self.number, self.protocol) == (other.number, other.protocol)
+            && (self.ip.is_none() || other.ip.is_none() || self.ip == other.ip)
+    }
+}
+
+/// A mount of an `emptyDir`.
+#[derive(Clone, Debug)]
+pub struct Mount {
+    pub volume: Spanned<Str>,
+    pub path: Str,
+    pub read_only: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct EmptyDir {
+    pub name: Str,
+    /// The key `emptyDir`.
+    pub span: Span,
+    /// The place of `medium: Memory`, if it says so.
+    pub in_memory: Option<Span>,
+    pub size_limit: Option<Amount>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Container {
+    pub name: Spanned<Str>,
+    pub role: Role,
+    pub image: Str,
+    pub resources: Resources,
+    /// The key `resources`, if it is written.
+    pub resources_key: Option<Span>,
+    pub ports: Vec<Port>,
+    pub mounts: Vec<Mount>,
+    /// The words of `command`, `args` and `env` that size a runtime's heap; `GOMEMLIMIT` as `NAME=value`.
+    pub heap_settings: Vec<Spanned<Str>>,
+}
+
+impl Container {
+    /// Whether it runs for the pod's whole life.
+    pub fn is_long_running(&self) -> bool {
+        self.role != Role::Init
+    }
+
+    /// Where a missing request or limit belongs.
+    pub fn resources_span(&self) -> Span {
+        self.resources_key.unwrap_or(self.name.span)
+    }
+}
+
+/// As in "sidecar `proxy`".
+impl fmt::Display for Container {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} `{}`", self.role, self.name)
+    }
+}
+
+/// Which parts of a spec hold a placeholder such as `${CPU}`, and so are unknown.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Unresolved {
+    pub resources: bool,
+    pub placement: bool,
+    pub priority: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PodSpec {
+    /// The key `spec`.
+    pub span: Span,
+    /// Init containers and sidecars in their order, then the rest.
+    pub containers: Vec<Container>,
+    /// The pod-level block, with the span of its key.
+    pub resources: Option<Spanned<Resources>>,
+    pub overhead: Option<Spanned<ResourceList>>,
+    pub node_name: Option<Spanned<Str>>,
+    pub node_selector: Labels,
+    pub node_affinity: NodeAffinity,
+    pub pod_affinity: PodAffinity,
+    pub pod_anti_affinity: PodAffinity,
+    pub spread: Vec<Spanned<Spread>>,
+    pub tolerations: Vec<Spanned<Toleration>>,
+    pub priority_class: Option<Spanned<Str>>,
+    pub priority: Option<Spanned<i32>>,
+    pub preemption_policy: Option<Spanned<PreemptionPolicy>>,
+    pub runtime_class: Option<Spanned<Str>>,
+    /// Set only when it is not the default scheduler.
+    pub scheduler_name: Option<Spanned<Str>>,
+    pub scheduling_gates: Vec<Spanned<Str>>,
+    pub os: Option<Spanned<Str>>,
+    pub host_network: bool,
+    /// Whether `restartPolicy` is other than `Always`.
+    pub runs_to_completion: bool,
+    pub has_deadline: bool,
+    pub grace_seconds: Option<i64>,
+    pub empty_dirs: Vec<EmptyDir>,
+    pub unresolved: Unresolved,
+}
+
+impl PodSpec {
+    pub fn long_running_containers(&self) -> impl Iterator<Item = &Container> + Clone {
+        self.containers.iter().filter(|container| container.is_long_running())
+    }
+
+    pub fn main_containers(&self) -> impl Iterator<Item = &Container> + Clone {
+        self.containers.iter().filter(|container| container.role == Role::Main)
+    }
+
+    /// The ports that the pod holds on its node.
+    pub fn host_ports(&self) -> impl Iterator<Item = Spanned<HostPort>> {
+        self.long_running_containers().flat_map(|container| &container.ports).filter_map(Port::on_host)
+    }
+
+    /// The first toleration that matches, which is the one that the taint manager reads.
+    pub fn toleration_of(&self, taint: &Taint) -> Option<&Spanned<Toleration>> {
+        self.tolerations.iter().find(|toleration| toleration.tolerates(taint))
+    }
+
+    /// Whether the default scheduler will try to place the pod.
+    pub fn is_for_default_scheduler(&self) -> bool {
+        self.scheduler_name.is_none() && self.scheduling_gates.is_empty()
+    }
+}

@@ -1,0 +1,165 @@
+//! Anything that makes pods, and what a cluster says of a pod that exists.
+
+use std::fmt;
+
+use super::{Labels, PodSpec, Selector};
+use crate::source::{Spanned, Str};
+
+/// A count of pods, or a share of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Portion {
+    Count(u32),
+    Percent(u32),
+}
+
+impl Portion {
+    pub fn rounded_up(self, total: u32) -> u32 {
+        self.of(total, |hundredths| hundredths.div_ceil(100))
+    }
+
+    pub fn rounded_down(self, total: u32) -> u32 {
+        self.of(total, |hundredths| hundredths / 100)
+    }
+
+    fn of(self, total: u32, round: impl Fn(u64) -> u64) -> u32 {
+        match self {
+            Self::Count(count) => count,
+            Self::Percent(percent) => round(u64::from(percent) * u64::from(total)).try_into().unwrap_or(u32::MAX),
+        }
+    }
+
+    pub fn is_zero(self) -> bool {
+        matches!(self, Self::Count(0) | Self::Percent(0))
+    }
+}
+
+impl fmt::Display for Portion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Count(count) => write!(f, "{count}"),
+            Self::Percent(percent) => write!(f, "{percent}%"),
+        }
+    }
+}
+
+/// The fields as written; their defaults depend on the controller.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RollingUpdate {
+    pub max_surge: Option<Spanned<Portion>>,
+    pub max_unavailable: Option<Spanned<Portion>>,
+}
+
+/// How a workload's pods are made and replaced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Controller {
+    /// A Pod written as such, or exported from a cluster.
+    None,
+    /// Without a rolling update, old pods go before new ones come.
+    Deployment(Option<RollingUpdate>),
+    /// Also a ReplicationController.
+    ReplicaSet,
+    StatefulSet,
+    DaemonSet(Option<RollingUpdate>),
+    /// Also a CronJob. `waits_for_failure` is `podReplacementPolicy: Failed`.
+    Job {
+        waits_for_failure: bool,
+    },
+}
+
+impl Controller {
+    /// Whether it keeps a set number of long-lived pods running.
+    pub fn is_service(self) -> bool {
+        matches!(self, Self::Deployment(_) | Self::ReplicaSet | Self::StatefulSet)
+    }
+
+    pub fn is_daemon_set(self) -> bool {
+        matches!(self, Self::DaemonSet(_))
+    }
+
+    /// Whether it makes a new pod while the old one is still terminating.
+    pub fn replaces_terminating_pods(self) -> bool {
+        matches!(self, Self::Deployment(_) | Self::ReplicaSet | Self::Job { waits_for_failure: false })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Replicas {
+    /// Not written, which means one.
+    #[default]
+    Unset,
+    /// Zero for a suspended Job.
+    Count(Spanned<u32>),
+    /// A placeholder.
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hook {
+    Test,
+    Lifecycle { deleted_on_success: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Pending,
+    Running,
+    Finished,
+}
+
+#[derive(Clone, Debug)]
+pub struct PodStatus {
+    pub phase: Phase,
+    pub is_ready: bool,
+    pub is_terminating: bool,
+    /// RFC 3339 in UTC, which sorts as text.
+    pub start_time: Option<Str>,
+}
+
+/// The controller named in `ownerReferences`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Owner {
+    pub kind: Str,
+    pub name: Str,
+}
+
+#[derive(Clone, Debug)]
+pub struct Workload {
+    pub controller: Controller,
+    pub replicas: Replicas,
+    pub selector: Option<Spanned<Selector>>,
+    /// The labels of its pods.
+    pub labels: Labels,
+    pub spec: PodSpec,
+    pub hook: Option<Hook>,
+    pub owner: Option<Owner>,
+    /// Only for a Pod with `status.phase`.
+    pub status: Option<PodStatus>,
+    /// Whether it was read back from a cluster, instead of written to be applied.
+    pub is_exported: bool,
+    /// Whether it stands for a static pod of a kubelet.
+    pub is_mirror: bool,
+}
+
+impl Workload {
+    /// Whether its pods are meant to finish.
+    pub fn is_transient(&self) -> bool {
+        match self.controller {
+            Controller::Job { .. } => true,
+            Controller::None if self.spec.runs_to_completion => true,
+            _ => self.hook.is_some(),
+        }
+    }
+
+    /// A Deployment, StatefulSet, ReplicaSet or the like, unless it is a hook.
+    pub fn is_service(&self) -> bool {
+        self.controller.is_service() && self.hook.is_none()
+    }
+
+    pub fn is_daemon_set(&self) -> bool {
+        self.controller.is_daemon_set()
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.status.as_ref().is_some_and(|status| status.phase == Phase::Finished)
+    }
+}

@@ -1,0 +1,144 @@
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::{Index, Range};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use super::{Encoding, FileId, InputError, Span, paths};
+use crate::limits;
+
+/// Where a text came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Provenance {
+    Disk,
+    Stdin,
+}
+
+/// A line and a column in characters, both counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    /// Absolute.
+    pub path: PathBuf,
+    /// As shown: relative to the working directory.
+    pub name: String,
+    pub text: String,
+    pub encoding: Encoding,
+    pub provenance: Provenance,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl SourceFile {
+    pub fn new(path: PathBuf, name: String, bytes: Vec<u8>, provenance: Provenance) -> Self {
+        let (text, encoding) = Encoding::decode(bytes);
+        Self { path, name, text, encoding, provenance, line_starts: OnceLock::new() }
+    }
+
+    /// Reads the file at the absolute `path`, and names it as seen from `cwd`.
+    pub fn read(cwd: &Path, path: &Path) -> io::Result<Self> {
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        Ok(Self::new(path.to_owned(), paths::relative(cwd, path), read_limited(file, size)?, Provenance::Disk))
+    }
+
+    pub fn stdin(cwd: &Path) -> io::Result<Self> {
+        Ok(Self::new(cwd.join("-"), "<stdin>".to_owned(), read_limited(io::stdin().lock(), 0)?, Provenance::Stdin))
+    }
+
+    fn line_starts(&self) -> &[u32] {
+        self.line_starts.get_or_init(|| {
+            let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes());
+            std::iter::once(0).chain(breaks.map(|offset| offset as u32 + 1)).collect()
+        })
+    }
+
+    /// The line that holds `offset`, counted from 1.
+    pub fn line_of(&self, offset: u32) -> u32 {
+        self.line_starts().partition_point(|&start| start <= offset) as u32
+    }
+
+    /// The bytes of a line, without its line end.
+    pub fn line_range(&self, line: u32) -> Option<Range<usize>> {
+        let starts = self.line_starts();
+        let start = *starts.get(line.checked_sub(1)? as usize)? as usize;
+        let end = starts.get(line as usize).map_or(self.text.len(), |&next| next as usize);
+        Some(start..start + self.text.get(start..end)?.trim_end_matches(['\r', '\n']).len())
+    }
+
+    pub fn position(&self, offset: u32) -> Position {
+        let line = self.line_of(offset);
+        let start = self.line_range(line).map_or(0, |range| range.start);
+        let before = self.text.get(start..offset as usize).map_or(0, |text| text.chars().count());
+        Position { line, column: before as u32 + 1 }
+    }
+}
+
+fn read_limited(reader: impl Read, expected: u64) -> io::Result<Vec<u8>> {
+    let too_large = || {
+        let message = format!("it is larger than podfit's limit of {} MiB a file", limits::FILE_BYTES >> 20);
+        io::Error::new(io::ErrorKind::FileTooLarge, message)
+    };
+    if expected > limits::FILE_BYTES {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(expected as usize + 1);
+    reader.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limits::FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// Every text that a run has read.
+#[derive(Debug)]
+pub struct Sources {
+    /// The absolute working directory, from which files are named.
+    pub cwd: PathBuf,
+    files: Vec<SourceFile>,
+}
+
+impl Sources {
+    pub fn new(cwd: PathBuf) -> Self {
+        Self { cwd, files: Vec::new() }
+    }
+
+    pub fn add(&mut self, file: SourceFile) -> FileId {
+        self.files.push(file);
+        FileId(self.files.len() as u32 - 1)
+    }
+
+    /// Reads a file that the run cannot do without.
+    pub fn load(&mut self, path: &Path) -> Result<FileId, InputError> {
+        let path = paths::absolute(&self.cwd, path);
+        match SourceFile::read(&self.cwd, &path) {
+            Ok(file) => Ok(self.add(file)),
+            Err(error) => Err(InputError::new(format!("cannot read {}: {error}", paths::relative(&self.cwd, &path)))),
+        }
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        self[span.file].text.get(span.range()).unwrap_or_default()
+    }
+}
+
+impl Index<FileId> for Sources {
+    type Output = SourceFile;
+
+    fn index(&self, id: FileId) -> &SourceFile {
+        &self.files[id.0 as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_count_characters() {
+        let file = SourceFile::new("a".into(), "a".into(), "a: 1\r\né: 2\r\n".into(), Provenance::Disk);
+        assert_eq!(file.position(10), Position { line: 2, column: 4 });
+        assert_eq!(file.line_range(2), Some(6..11));
+    }
+}

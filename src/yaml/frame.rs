@@ -1,0 +1,72 @@
+//! Cuts a file into documents before parsing, as kubectl does.
+
+use std::ops::Range;
+
+use serde::de::IgnoredAny;
+
+use super::parse::{self, Depth};
+use super::{Document, SyntaxError};
+use crate::source::{FileId, Span};
+
+/// The text of one document. Pieces are independent, so they can be parsed in any order.
+#[derive(Clone, Copy, Debug)]
+pub struct Piece<'a> {
+    /// The whole file.
+    pub(super) source: &'a str,
+    pub span: Span,
+    /// What follows the `---` that ends this piece, when it is more than a comment.
+    bad_separator: Option<Span>,
+}
+
+impl<'a> Piece<'a> {
+    pub fn text(self) -> &'a str {
+        self.source.get(self.span.range()).unwrap_or_default()
+    }
+
+    /// `None` for an empty, comment-only or `null` document.
+    pub fn parse(self, depth: Depth) -> Result<Option<Document<'a>>, SyntaxError> {
+        if let Some(span) = self.bad_separator {
+            return Err(SyntaxError::new(span, "only a comment may follow `---` on its line"));
+        }
+        Ok(parse::document(self, depth)?.filter(|document| !document.root().is_null()))
+    }
+}
+
+pub fn pieces(file: FileId, source: &str) -> Vec<Piece<'_>> {
+    let piece = |range: Range<usize>, bad_separator| {
+        let bom = if source[range.clone()].starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
+        Piece { source, span: Span::new(file, range.start + bom..range.end), bad_separator }
+    };
+    let mut pieces: Vec<_> = json_values(source).into_iter().map(|range| piece(range, None)).collect();
+    let yaml = pieces.last().map_or(0, |last| last.span.end as usize);
+    let mut start = yaml;
+    for dashes in memchr::memmem::find_iter(&source.as_bytes()[yaml..], "---").map(|offset| yaml + offset) {
+        if dashes < start || (dashes > yaml && source.as_bytes()[dashes - 1] != b'\n') {
+            continue;
+        }
+        let line = source[dashes..].split_inclusive('\n').next().unwrap_or_default();
+        let rest = line["---".len()..].trim();
+        let is_bad = !rest.is_empty() && !rest.starts_with('#');
+        pieces.push(piece(start..dashes, is_bad.then(|| Span::new(file, dashes..dashes + line.trim_end().len()))));
+        start = dashes + line.len();
+    }
+    pieces.push(piece(start..source.len(), None));
+    pieces.retain(|piece| piece.bad_separator.is_some() || !piece.text().trim_start().is_empty());
+    pieces
+}
+
+/// The JSON objects that the text starts with. Whatever follows them is read as YAML.
+fn json_values(source: &str) -> Vec<Range<usize>> {
+    let mut values = Vec::new();
+    let mut start = 0;
+    loop {
+        let rest = source[start..].trim_start_matches([' ', '\t', '\r', '\n']);
+        start = source.len() - rest.len();
+        let mut stream = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+        if !rest.starts_with('{') || !matches!(stream.next(), Some(Ok(_))) {
+            return values;
+        }
+        values.push(start..start + stream.byte_offset());
+        start += stream.byte_offset();
+    }
+}

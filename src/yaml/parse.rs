@@ -1,0 +1,201 @@
+//! Drives the event parser. No other module knows which parser it is.
+
+use std::ops::Range;
+
+use granit_parser::{ErrorKind, Event, Parser, ScanError, StructureStyle};
+
+use super::build::{self, Builder};
+use super::tree::Shape;
+use super::{Document, DropCause, Dropped, Piece, SyntaxError};
+use crate::limits;
+use crate::source::Span;
+
+/// How much of a document to keep. All of it is checked either way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    Whole,
+    /// Two levels, which is enough for `kind` and `metadata.name`.
+    Header,
+}
+
+/// Each repair costs a new parse, so together they may read only this many bytes.
+const REPAIR_BUDGET: usize = 64 << 20;
+
+enum Failure {
+    Refused(SyntaxError),
+    Scan { error: ScanError, in_flow: bool },
+}
+
+impl From<SyntaxError> for Failure {
+    fn from(error: SyntaxError) -> Self {
+        Self::Refused(error)
+    }
+}
+
+/// A copy of the text, of the same length, in which forms that kubectl takes and the parser refuses are
+/// replaced. Spans therefore hold for the original.
+#[derive(Default)]
+struct Repaired {
+    text: Option<String>,
+    /// Scalars to take from the original, by the offset of the byte that was swapped.
+    swapped: Vec<usize>,
+}
+
+pub(super) fn document(piece: Piece<'_>, depth: Depth) -> Result<Option<Document<'_>>, SyntaxError> {
+    let original = piece.text();
+    let refuse = |offset: usize, message: String| {
+        let offset = (0..=offset.min(original.len())).rfind(|&at| original.is_char_boundary(at)).unwrap_or(0);
+        let width = original[offset..].chars().next().filter(|c| !matches!(c, '\r' | '\n')).map_or(0, char::len_utf8);
+        let start = piece.span.start as usize + offset;
+        SyntaxError::new(Span::new(piece.span.file, start..start + width), message)
+    };
+    if let Some((offset, byte)) = control_character(original) {
+        return Err(refuse(offset, format!("control characters are not allowed, and this is U+{byte:04X}")));
+    }
+    let mut repaired = Repaired::default();
+    let mut attempts = (REPAIR_BUDGET / original.len().max(1)).clamp(2, 1000);
+    loop {
+        let (error, in_flow) = match read(piece, &repaired, depth) {
+            Ok(document) => return Ok(document),
+            Err(Failure::Refused(error)) => return Err(error),
+            Err(Failure::Scan { error, in_flow }) => (error, in_flow),
+        };
+        let offset = error.marker().byte_offset().unwrap_or(0);
+        attempts -= 1;
+        if attempts == 0 || repaired.mend(original, error.kind(), offset, in_flow).is_none() {
+            let too_deep = matches!(error.kind(), ErrorKind::RecursionLimitExceeded);
+            return Err(refuse(offset, if too_deep { build::too_deep() } else { error.info().to_string() }));
+        }
+    }
+}
+
+fn control_character(text: &str) -> Option<(usize, u8)> {
+    let is_control = |byte: u8| (byte < b' ' && !matches!(byte, b'\t' | b'\n' | b'\r')) | (byte == 0x7f);
+    // The fold has no early exit, which lets it be vectorised for the clean file.
+    let any = text.bytes().fold(false, |found, byte| found | is_control(byte));
+    if any { text.bytes().enumerate().find(|&(_, byte)| is_control(byte)) } else { None }
+}
+
+fn read<'a>(piece: Piece<'a>, repaired: &Repaired, depth: Depth) -> Result<Option<Document<'a>>, Failure> {
+    let original = piece.text();
+    let options = granit_parser::options! {
+        emit_comments: false,
+        flow_nesting_limit: limits::NESTING + 1,
+        block_nesting_limit: limits::NESTING + 1,
+    };
+    let mut parser = Parser::new_from_str_with_options(repaired.text.as_deref().unwrap_or(original), options);
+    let mut builder = Builder::new(piece.span.file, piece.source, original.len());
+    let base = piece.span.start as usize;
+    let (mut flow_depth, mut skipped_depth) = (0_usize, 0_usize);
+    while let Some(next) = parser.next_event() {
+        let (event, span) = next.map_err(|error| Failure::Scan { error, in_flow: flow_depth > 0 })?;
+        let local = span.byte_range().unwrap_or(0..0);
+        let at = base + local.start..base + local.end;
+        match event {
+            Event::MappingStart { style, anchor_id, .. } | Event::SequenceStart { style, anchor_id, .. } => {
+                let shape = if matches!(event, Event::MappingStart { .. }) { Shape::Mapping } else { Shape::Sequence };
+                flow_depth += usize::from(flow_depth > 0 || style == StructureStyle::Flow);
+                if depth == Depth::Header && anchor_id != 0 && builder.depth() >= 2 {
+                    return read(piece, repaired, Depth::Whole);
+                } else if depth == Depth::Header && builder.depth() >= 2 {
+                    skipped_depth += 1;
+                } else {
+                    builder.open(shape, at.start, anchor_id)?;
+                }
+                continue;
+            }
+            Event::MappingEnd { .. } | Event::SequenceEnd { .. } => {
+                let closer = if flow_depth > 0 { at.clone() } else { at.start..at.start };
+                flow_depth = flow_depth.saturating_sub(1);
+                match skipped_depth {
+                    0 => builder.close(closer)?,
+                    1 => builder.scalar("", true, at.start..at.start, 0)?,
+                    _ => {}
+                }
+                skipped_depth = skipped_depth.saturating_sub(1);
+            }
+            Event::Scalar { anchor_id: 1.., .. } if skipped_depth > 0 => return read(piece, repaired, Depth::Whole),
+            Event::Scalar { .. } | Event::Alias { .. } if skipped_depth > 0 => {}
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                let plain = match tag.as_ref().map(|tag| tag.core_suffix()) {
+                    Some(suffix) => matches!(suffix, Some("int" | "float" | "bool" | "null")),
+                    None => style.is_plain() || style.is_omitted(),
+                };
+                let is_swapped = repaired.swapped.iter().any(|offset| local.contains(offset));
+                let value = if is_swapped { original.get(local.clone()).unwrap_or(&value) } else { &value };
+                let (value, at) = if style.is_omitted() { ("", at.start..at.start) } else { (value, at.clone()) };
+                builder.scalar(value, plain, at, anchor_id)?;
+            }
+            Event::Alias { anchor_id, .. } => builder.alias(anchor_id, at.clone())?,
+            _ => continue,
+        }
+        if builder.depth() == 0 {
+            break;
+        }
+    }
+    Ok(builder.finish().map(|mut document| {
+        let rest = after_root(piece, &document);
+        let dropped = rest.map(|range| Span::new(piece.span.file, range));
+        document.dropped.extend(dropped.map(|span| Dropped { cause: DropCause::AfterRoot, span, winner: None }));
+        document
+    }))
+}
+
+/// The first line of content that kubectl does not read, because the root has ended before it.
+fn after_root(piece: Piece<'_>, document: &Document<'_>) -> Option<Range<usize>> {
+    let root = document.root().span();
+    let column = |offset: usize| offset - piece.source[..offset].rfind('\n').map_or(0, |newline| newline + 1);
+    let is_flow = piece.source.get(root.range())?.starts_with('{');
+    let mut start = root.end as usize;
+    let mut ended = is_flow;
+    for line in piece.source.get(start..piece.span.end as usize)?.split_inclusive('\n') {
+        let content = line.trim();
+        let first = start + line.len() - line.trim_start().len();
+        start += line.len();
+        if line.starts_with("...") {
+            ended = true;
+        } else if !content.is_empty()
+            && !content.starts_with('#')
+            && (ended || column(first) < column(root.start as usize))
+        {
+            return Some(first..first + content.len());
+        }
+    }
+    None
+}
+
+impl Repaired {
+    /// Mends the form that the parser refused at `offset`, if it is one that kubectl takes.
+    fn mend(&mut self, original: &str, kind: &ErrorKind, offset: usize, in_flow: bool) -> Option<()> {
+        let text = self.text.get_or_insert_with(|| original.to_owned());
+        let line_start = text.get(..offset)?.rfind('\n').map_or(0, |newline| newline + 1);
+        let line_end = text[offset..].find(['\r', '\n']).map_or(text.len(), |length| offset + length);
+        let (range, filler) = match kind {
+            ErrorKind::PlainScalarStartsWithDashFlowIndicator => {
+                let dash = offset + text[offset..line_end].find('-')?;
+                self.swapped.push(dash);
+                (dash..dash + 1, "x")
+            }
+            ErrorKind::CommentNotSeparated | ErrorKind::InvalidBlockScalarHeader => {
+                (offset + text[offset..line_end].find('#')?..line_end, " ")
+            }
+            ErrorKind::TabInBlockIndentation | ErrorKind::TabInIndentation | ErrorKind::TabInPlainScalar => {
+                let line = &text[line_start..line_end];
+                let indent = line.len() - line.trim_start_matches([' ', '\t']).len();
+                let is_allowed = in_flow || indent == line.len() || is_inside_quotes_or_brackets(&text[..line_start]);
+                (is_allowed && line[..indent].contains('\t')).then_some((line_start..line_start + indent, " "))?
+            }
+            _ => return None,
+        };
+        text.replace_range(range.clone(), &filler.repeat(range.len()));
+        Some(())
+    }
+}
+
+/// The scanner reads ahead of the events, so it can fail inside a bracket or quote that no event has shown.
+fn is_inside_quotes_or_brackets(before: &str) -> bool {
+    let failure = Parser::new_from_str(before).find_map(Result::err);
+    failure.is_some_and(|error| {
+        matches!(error.kind(), ErrorKind::UnclosedFlowCollection { .. } | ErrorKind::UnclosedQuotedScalar { .. })
+    })
+}

@@ -1,0 +1,98 @@
+//! Names a place by its keys instead of its offset, so that it can be found in another text.
+
+use std::fmt;
+
+use super::{Depth, Document, Entry, Node, pieces};
+use crate::source::{FileId, Sources, Span, Str};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    Key(Str),
+    /// An item of a list. One with a `name` is known by that, as a strategic merge knows it.
+    Item {
+        index: usize,
+        name: Option<Str>,
+    },
+}
+
+/// The way from the root of an object to one of its values.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct KeyPath(pub Vec<Step>);
+
+impl KeyPath {
+    /// The path to the innermost key or value of `root` that holds `span`.
+    pub fn to(root: Node<'_>, span: Span) -> Self {
+        let mut steps = Vec::new();
+        let mut node = root;
+        loop {
+            let holds = |entry: &Entry<'_>| entry.key.span().contains(span) || entry.value.span().contains(span);
+            let starts = |entry: &Entry<'_>| entry.key.span().start == span.start;
+            if let Some(entry) = node.entries().find(holds).or_else(|| node.entries().find(starts)) {
+                steps.push(Step::Key(entry.name().into()));
+                if starts(&entry) {
+                    return Self(steps);
+                }
+                node = entry.value;
+            } else if let Some((index, item)) = item_holding(node, span) {
+                steps.push(Step::Item { index, name: item.str_at("name").map(Str::from) });
+                node = item;
+            } else {
+                return Self(steps);
+            }
+        }
+    }
+
+    /// What the path leads to in `root`: the value, and its key unless it is an item of a list.
+    pub fn follow<'a>(&self, root: Node<'a>) -> Option<(Option<Node<'a>>, Node<'a>)> {
+        self.0.iter().try_fold((None, root), |(_, node), step| match step {
+            Step::Key(key) => node.entries().find(|entry| entry.name() == key).map(|e| (Some(e.key), e.value)),
+            Step::Item { name: Some(name), .. } => {
+                node.items().find(|item| item.str_at("name") == Some(name)).map(|item| (None, item))
+            }
+            Step::Item { index, name: None } => node.items().nth(*index).map(|item| (None, item)),
+        })
+    }
+}
+
+fn item_holding(list: Node<'_>, span: Span) -> Option<(usize, Node<'_>)> {
+    let holds = |(_, item): &(usize, Node<'_>)| item.span().contains(span);
+    // Items are in the order of the text unless one of them is an alias.
+    list.item_at(span.start).filter(holds).or_else(|| list.items().enumerate().find(holds))
+}
+
+impl fmt::Display for KeyPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (position, step) in self.0.iter().enumerate() {
+            match step {
+                Step::Key(key) if position == 0 => write!(f, "{key}")?,
+                Step::Key(key) => write!(f, ".{key}")?,
+                Step::Item { name: Some(name), .. } => write!(f, "[{name}]")?,
+                Step::Item { index, name: None } => write!(f, "[{index}]")?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Every document of a file that parses, for looking places up after the fact.
+pub struct Outline<'a> {
+    documents: Vec<(Span, Document<'a>)>,
+}
+
+impl<'a> Outline<'a> {
+    pub fn of(sources: &'a Sources, file: FileId) -> Self {
+        let pieces = pieces(file, &sources[file].text).into_iter();
+        Self { documents: pieces.filter_map(|piece| Some((piece.span, piece.parse(Depth::Whole).ok()??))).collect() }
+    }
+
+    pub fn documents(&self) -> impl Iterator<Item = &Document<'a>> {
+        self.documents.iter().map(|(_, document)| document)
+    }
+
+    /// The root of the object that holds `span`: its document, or its item of a `List`.
+    pub fn object_at(&self, span: Span) -> Option<Node<'_>> {
+        let index = self.documents.partition_point(|(piece, _)| piece.start <= span.start).checked_sub(1)?;
+        let root = self.documents[index].1.root();
+        Some(root.get("items").and_then(|items| item_holding(items, span)).map_or(root, |(_, item)| item))
+    }
+}

@@ -1,0 +1,44 @@
+//! Reads podfit's own files (config, inventory, baseline) into serde types, with errors that have a place.
+
+use serde::de::DeserializeOwned;
+
+use super::{Depth, pieces};
+use crate::source::{FileId, InputError, Sources, Span};
+use crate::words;
+
+/// Reads the one document of a file. An empty file gives the default.
+pub fn read<T: DeserializeOwned + Default>(sources: &Sources, file: FileId) -> Result<T, InputError> {
+    let mut found = None;
+    // The span reader goes first: its messages are clearer, and it bounds nesting and aliases.
+    for piece in pieces(file, &sources[file].text) {
+        let Some(document) = piece.parse(Depth::Whole)? else { continue };
+        if found.replace(piece).is_some() {
+            return Err(InputError::at(document.root().head(), "this file may hold only one YAML document"));
+        }
+        if let Some(dropped) = document.dropped.first() {
+            return Err(InputError::at(dropped.span, "this would be ignored")
+                .help("a key is given twice, or the document ends before it"));
+        }
+    }
+    let Some(piece) = found else { return Ok(T::default()) };
+    serde_yaml::from_str(piece.text()).map_err(|error| explain(&error, piece.text(), piece.span))
+}
+
+fn explain(error: &serde_yaml::Error, text: &str, whole: Span) -> InputError {
+    let full = error.to_string();
+    let message = full.rsplit_once(" at line ").map_or(full.as_str(), |(message, _)| message);
+    let offset = error.location().map_or(0, |location| location.index());
+    let rest = text.get(offset..).unwrap_or_default();
+    let word = rest.split([':', ',', '}', ']', '#', '\r', '\n']).next().unwrap_or_default().trim_end();
+    let start = whole.start as usize + text.len() - rest.len();
+    let span = Span::new(whole.file, start..start + word.len());
+    // serde lists the names that it knows, each in backticks, after the one that it does not.
+    let Some((complaint, known)) = message.split_once(", expected ").filter(|(head, _)| head.contains("unknown "))
+    else {
+        return InputError::at(span, message);
+    };
+    let typed = complaint.split('`').nth(1).unwrap_or_default();
+    let suggestion = words::did_you_mean(typed, known.split('`').skip(1).step_by(2));
+    let complaint = complaint.replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
+    InputError::at(span, complaint).help(suggestion.unwrap_or_else(|| format!("expected {known}")))
+}
