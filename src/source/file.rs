@@ -92,16 +92,27 @@ fn read_limited(reader: impl Read, expected: u64) -> io::Result<Vec<u8>> {
 }
 
 /// Every text that a run has read.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Sources {
     /// The absolute working directory, from which files are named.
     pub cwd: PathBuf,
+    /// The root of the git repository that holds it, or else the same.
+    pub repository: PathBuf,
     files: Vec<SourceFile>,
 }
 
 impl Sources {
     pub fn new(cwd: PathBuf) -> Self {
-        Self { cwd, files: Vec::new() }
+        let repository = cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&cwd).to_owned();
+        Self { cwd, repository, files: Vec::new() }
+    }
+
+    /// A file's path from the root of the repository, which is the same wherever podfit is run.
+    pub fn repository_path(&self, file: FileId) -> String {
+        match self[file].provenance {
+            Provenance::Stdin => self[file].name.clone(),
+            _ => paths::relative(&self.repository, &self[file].path),
+        }
     }
 
     pub fn add(&mut self, file: SourceFile) -> FileId {

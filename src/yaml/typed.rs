@@ -1,6 +1,12 @@
 //! Reads podfit's own files (config, inventory, baseline) into serde types, with errors that have a place.
 
-use serde::de::DeserializeOwned;
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+use std::str::FromStr;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::de::{self, Deserialize, DeserializeOwned, Deserializer};
 
 use super::{Depth, pieces};
 use crate::source::{FileId, InputError, Sources, Span};
@@ -41,4 +47,42 @@ fn explain(error: &serde_yaml::Error, text: &str, whole: Span) -> InputError {
     let suggestion = words::did_you_mean(typed, known.split('`').skip(1).step_by(2));
     let complaint = complaint.replace("unknown field", "unknown key").replace("unknown variant", "unknown value");
     InputError::at(span, complaint).help(suggestion.unwrap_or_else(|| format!("expected {known}")))
+}
+
+/// A scalar read through [`FromStr`], so that a mistake is reported at the scalar itself.
+#[derive(Clone, Debug)]
+pub struct Parsed<T>(pub T);
+
+impl<'de, T: FromStr<Err: fmt::Display>> Deserialize<'de> for Parsed<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Scalar<T>(PhantomData<T>);
+
+        impl<T: FromStr<Err: fmt::Display>> de::Visitor<'_> for Scalar<T> {
+            type Value = Parsed<T>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a string")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+                text.parse().map(Parsed).map_err(E::custom)
+            }
+        }
+
+        deserializer.deserialize_str(Scalar(PhantomData))
+    }
+}
+
+impl<T> JsonSchema for Parsed<T> {
+    fn schema_name() -> Cow<'static, str> {
+        "Scalar".into()
+    }
+
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": ["string", "number", "boolean"]})
+    }
 }

@@ -2,6 +2,7 @@
 
 mod affinity;
 mod container;
+mod custom;
 mod decoder;
 mod kinds;
 mod meta;
@@ -12,6 +13,7 @@ mod workload;
 
 use rayon::prelude::*;
 
+pub use custom::CustomKind;
 pub use decoder::is_placeholder;
 
 use self::decoder::Decoder;
@@ -26,7 +28,14 @@ const PARALLEL_BATCH: usize = 64;
 #[derive(Clone, Debug)]
 pub struct Options {
     /// For objects that name none.
-    pub namespace: Str,
+    namespace: Str,
+    custom_kinds: Vec<CustomKind>,
+}
+
+impl Options {
+    pub fn new(namespace: &str, users_kinds: &[CustomKind]) -> Self {
+        Self { namespace: namespace.into(), custom_kinds: users_kinds.to_vec() }
+    }
 }
 
 /// Reads every document of a text. One that is broken does not stop the others.

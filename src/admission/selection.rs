@@ -1,0 +1,117 @@
+//! Finds the workloads that a selector picks, without looking at all of them.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::{Subject, SubjectId, World};
+use crate::manifest::{Body, Labels, Meta, Operator, PodTerm, Requirement, Selector, keys};
+use crate::project::Bundle;
+use crate::source::{Span, Str};
+
+/// The namespaces in which a selector looks.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Namespaces {
+    names: Vec<Str>,
+    selector: Option<Selector>,
+}
+
+impl Namespaces {
+    pub fn only(name: &str) -> Self {
+        Self { names: vec![name.into()], selector: None }
+    }
+
+    /// Those of an affinity term of a pod in the namespace `own`.
+    pub fn of(term: &PodTerm, own: &str) -> Self {
+        if !term.names_namespaces() {
+            return Self::only(own);
+        }
+        let names = term.namespaces.iter().map(|name| name.value.clone()).collect();
+        Self { names, selector: term.namespace_selector.as_deref().cloned() }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct LabelIndex {
+    /// By the hash of a key and value. A collision only adds candidates, which are tested anyway.
+    by_label: FxHashMap<u64, Vec<SubjectId>>,
+    by_namespace: FxHashMap<Str, Vec<SubjectId>>,
+    namespace_labels: FxHashMap<Str, Labels>,
+}
+
+fn label_hash(key: &str, value: &str) -> u64 {
+    FxBuildHasher.hash_one((key, value))
+}
+
+impl LabelIndex {
+    pub fn of(bundle: &Bundle<'_>, subjects: &[Subject<'_>]) -> Self {
+        let mut index = Self::default();
+        for subject in subjects {
+            index.by_namespace.entry(subject.namespace().into()).or_default().push(subject.id);
+            for label in subject.pod.labels.iter() {
+                index.by_label.entry(label_hash(&label.key, &label.value)).or_default().push(subject.id);
+            }
+        }
+        let declared = bundle.members.iter().map(|member| member.object).filter(|o| matches!(o.body, Body::Namespace));
+        for object in declared {
+            index.namespace_labels.entry(object.meta.id.name.clone()).or_insert_with(|| object.meta.labels.clone());
+        }
+        for name in index.by_namespace.keys() {
+            index.namespace_labels.entry(name.clone()).or_default().set(keys::NAMESPACE_NAME, name, Span::default());
+        }
+        index
+    }
+}
+
+impl<'a> World<'a> {
+    pub fn is_in(&self, namespace: &str, scope: &Namespaces) -> bool {
+        let labels = || self.index.namespace_labels.get(namespace);
+        scope.names.iter().any(|name| name == namespace)
+            || scope.selector.as_ref().is_some_and(|selector| labels().is_some_and(|labels| selector.matches(labels)))
+    }
+
+    /// The workloads in scope that the selector could match, in this revision or the next.
+    pub fn candidates(&self, scope: &Namespaces, selector: &Selector) -> Vec<&Subject<'a>> {
+        let having = |requirement: &Requirement| match (*requirement.operator, requirement.values.as_slice()) {
+            (Operator::In, [value]) if *requirement.key != keys::POD_TEMPLATE_HASH => {
+                Some(self.index.by_label.get(&label_hash(&requirement.key, value)).map_or(&[][..], Vec::as_slice))
+            }
+            _ => None,
+        };
+        let in_namespace = match (scope.names.as_slice(), &scope.selector) {
+            ([only], None) => Some(self.index.by_namespace.get(only).map_or(&[][..], Vec::as_slice)),
+            _ => None,
+        };
+        let is_in_scope = |subject: &&Subject<'a>| self.is_in(subject.namespace(), scope);
+        match selector.requirements.iter().filter_map(having).chain(in_namespace).min_by_key(|ids| ids.len()) {
+            Some(fewest) => fewest.iter().map(|&id| &self[id]).filter(is_in_scope).collect(),
+            None => self.subjects.iter().filter(is_in_scope).collect(),
+        }
+    }
+
+    /// The workloads in scope whose pods the selector matches, alternatives included.
+    pub fn select(&self, scope: &Namespaces, selector: &Selector) -> Vec<&Subject<'a>> {
+        let mut found = self.candidates(scope, selector);
+        found.retain(|subject| selector.matches(&subject.pod.labels));
+        found
+    }
+
+    /// As [`select`](Self::select) in `user`'s namespace, with one definition of each workload: the nearest.
+    /// None if that leaves definitions that differ in their labels or their counts.
+    pub fn select_near(&self, user: &Meta, selector: &Selector) -> Option<Vec<&Subject<'a>>> {
+        let mut chosen = Vec::new();
+        for subject in self.select(&Namespaces::only(&user.id.namespace), selector) {
+            let near = self.definitions_near(&subject.meta.id, user);
+            let is_alike = |other: &&Subject<'_>| {
+                other.scale.least() == subject.scale.least() && selector.matches(&other.pod.labels)
+            };
+            if near.iter().any(|other| other.id == subject.id) && !near.iter().all(is_alike) {
+                return None;
+            }
+            if subject.owner.is_none() && near.first().is_none_or(|first| first.id == subject.id) {
+                chosen.push(subject);
+            }
+        }
+        Some(chosen)
+    }
+}

@@ -1,0 +1,93 @@
+//! The fields of workloads, budgets and LimitRanges themselves.
+
+use super::Faults;
+use crate::admission::Invalid;
+use crate::manifest::{
+    Budget, Controller, LimitItem, LimitRange, LimitScope, Origin, Portion, RollingUpdate, Workload,
+};
+use crate::source::Spanned;
+
+pub fn workload(workload: &Workload) -> Vec<Invalid> {
+    let mut faults = Faults::default();
+    faults.labels(&workload.labels);
+    match workload.controller {
+        Controller::Deployment(Some(update)) => faults.deployment_update(update),
+        Controller::DaemonSet(Some(update)) => faults.daemon_set_update(update),
+        _ => {}
+    }
+    faults.0
+}
+
+pub fn budget(budget: &Budget) -> Vec<Invalid> {
+    let mut faults = Faults::default();
+    if let (Some(min), Some(max)) = (budget.min_available, budget.max_unavailable) {
+        faults.field(max.span, "`minAvailable` and `maxUnavailable` cannot both be set").beside(min.span, "the other");
+    }
+    faults.at_most_whole(budget.min_available);
+    faults.at_most_whole(budget.max_unavailable);
+    faults.selector(budget.selector.as_deref());
+    faults.0
+}
+
+pub fn limit_range(range: &LimitRange) -> Vec<Invalid> {
+    let mut faults = Faults::default();
+    range.items.iter().for_each(|item| faults.limit_item(item));
+    faults.0
+}
+
+impl Faults {
+    fn at_most_whole(&mut self, portion: Option<Spanned<Portion>>) {
+        if let Some(Spanned { value: Portion::Percent(percent @ 101..), span }) = portion {
+            self.field(span, format!("{percent}% is more than all of the pods"));
+        }
+    }
+
+    fn deployment_update(&mut self, RollingUpdate { max_surge, max_unavailable }: RollingUpdate) {
+        self.at_most_whole(max_unavailable);
+        if let Some((surge, unavailable)) = max_surge.zip(max_unavailable).filter(|(s, u)| s.is_zero() && u.is_zero()) {
+            self.field(unavailable.span, "`maxUnavailable` and `maxSurge` cannot both be 0")
+                .beside(surge.span, "also 0");
+        }
+    }
+
+    fn daemon_set_update(&mut self, RollingUpdate { max_surge, max_unavailable }: RollingUpdate) {
+        self.at_most_whole(max_unavailable);
+        self.at_most_whole(max_surge);
+        let surges = max_surge.is_some_and(|surge| !surge.is_zero());
+        let deletes_first = max_unavailable.is_none_or(|unavailable| !unavailable.is_zero());
+        if let Some(written) = max_surge.or(max_unavailable).filter(|_| surges == deletes_first) {
+            self.field(written.span, "of a DaemonSet's `maxSurge` and `maxUnavailable`, exactly one must be 0")
+                .help("`maxUnavailable` defaults to 1 and `maxSurge` to 0");
+        }
+    }
+
+    fn limit_item(&mut self, item: &LimitItem) {
+        let defaults = item.default_limits.iter().chain(item.default_requests.iter());
+        if let Some(default) = defaults.take(1).find(|_| item.scope == LimitScope::Pod) {
+            self.field(default.span(), "a LimitRange item of type `Pod` may not have defaults");
+        }
+        let ladder = [
+            ("min", &item.min),
+            ("defaultRequest", &item.default_requests),
+            ("default", &item.default_limits),
+            ("max", &item.max),
+        ];
+        for (rung, &(low_name, lows)) in ladder.iter().enumerate() {
+            for low in lows.iter().filter(|low| low.origin == Origin::Written) {
+                let higher = ladder[rung + 1..].iter().filter_map(|&(name, list)| Some((name, list.get(&low.name)?)));
+                let mut written = higher.filter(|(_, high)| high.origin == Origin::Written);
+                if let Some((high_name, high)) = written.find(|(_, high)| *high.quantity < *low.quantity) {
+                    self.field(low.span(), format!("the `{low_name}` of {} is above its `{high_name}`", low.name))
+                        .beside(high.span(), format!("`{high_name}` is {high}"));
+                }
+            }
+        }
+        for ratio in item.max_ratio.iter() {
+            let widest = item.max.get(&ratio.name).zip(item.min.non_zero(&ratio.name));
+            let widest = widest.map_or(f64::INFINITY, |(max, min)| max.quantity.ratio_to(*min.quantity));
+            if !(1000.0..=widest * 1000.0).contains(&(ratio.quantity.milli() as f64)) {
+                self.field(ratio.span(), "`maxLimitRequestRatio` must be from 1 to `max` over `min`");
+            }
+        }
+    }
+}

@@ -1,0 +1,65 @@
+use std::borrow::Cow;
+use std::str::FromStr;
+
+use globset::{Glob, GlobBuilder, GlobSet};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Deserializer, de};
+
+use crate::yaml::typed::Parsed;
+
+/// A list of patterns. `*` stops at a `/` and `**` does not; one that names a folder takes all that is in it.
+#[derive(Clone, Debug, Default)]
+pub struct Globs {
+    set: GlobSet,
+    pub patterns: Vec<String>,
+}
+
+impl Globs {
+    pub fn is_empty(&self) -> bool {
+        self.patterns.is_empty()
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        self.set.is_match(path)
+    }
+
+    /// Without taking a pattern for a folder.
+    pub fn matches_exactly(&self, name: &str) -> bool {
+        // Each pattern is followed in the set by its form for a folder.
+        self.set.matches(name).iter().any(|index| index % 2 == 0)
+    }
+}
+
+struct Pattern([Glob; 2]);
+
+impl FromStr for Pattern {
+    type Err = globset::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.strip_prefix("./").unwrap_or(text).trim_end_matches('/');
+        let glob = |text: &str| GlobBuilder::new(text).literal_separator(true).build();
+        Ok(Self([glob(text)?, glob(&if text == "." { "**".to_owned() } else { format!("{text}/**") })?]))
+    }
+}
+
+impl<'de> Deserialize<'de> for Globs {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let parsed = Vec::<Parsed<Pattern>>::deserialize(deserializer)?;
+        let set = GlobSet::new(parsed.iter().flat_map(|Parsed(Pattern(globs))| globs)).map_err(de::Error::custom)?;
+        Ok(Self { set, patterns: parsed.iter().map(|Parsed(Pattern([glob, _]))| glob.glob().to_owned()).collect() })
+    }
+}
+
+impl JsonSchema for Globs {
+    fn schema_name() -> Cow<'static, str> {
+        "Globs".into()
+    }
+
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        Vec::<String>::json_schema(generator)
+    }
+}

@@ -1,0 +1,62 @@
+//! `podfit.yaml`.
+
+mod globs;
+mod level;
+mod model;
+mod settings;
+
+use std::path::{Path, PathBuf};
+
+pub use globs::Globs;
+pub use level::{FailOn, Level, RuleSetting};
+pub use model::{Known, NodeFailure, Scoring};
+pub use settings::{Cluster, Override, Settings};
+
+use crate::source::{FileId, InputError, Sources, Span, paths};
+use crate::yaml::{self, Outline};
+
+pub const FILE_NAMES: [&str; 2] = ["podfit.yaml", ".podfit.yaml"];
+
+/// The settings of a run, and where they were written.
+#[derive(Debug)]
+pub struct Config {
+    pub settings: Settings,
+    /// None when there is no config file.
+    pub file: Option<FileId>,
+    /// The absolute folder from which its paths and globs are read.
+    pub root: PathBuf,
+}
+
+impl Config {
+    /// Reads `explicit`, or else the nearest config file in or above the working directory.
+    pub fn load(sources: &mut Sources, explicit: Option<&Path>) -> Result<Self, InputError> {
+        let in_folder = |folder: &Path| FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| path.is_file());
+        match explicit.map(Path::to_owned).or_else(|| sources.cwd.ancestors().find_map(in_folder)) {
+            Some(path) => {
+                let file = sources.load(&path)?;
+                let root = sources[file].path.parent().unwrap_or(&sources.cwd).to_owned();
+                Ok(Self { settings: yaml::typed::read(sources, file)?, file: Some(file), root })
+            }
+            None => Ok(Self { settings: Settings::default(), file: None, root: sources.cwd.clone() }),
+        }
+    }
+
+    pub fn path(&self, written: &Path) -> PathBuf {
+        paths::absolute(&self.root, written)
+    }
+
+    /// An absolute path as the config's globs see it.
+    pub fn relative(&self, path: &Path) -> String {
+        paths::relative(&self.root, path)
+    }
+
+    /// Puts an error that has no place at the first key or value of the config that reads `word`.
+    pub fn blame(&self, sources: &Sources, word: &str, error: InputError) -> InputError {
+        fn find(node: yaml::Node<'_>, word: &str) -> Option<Span> {
+            let mut children = node.items().chain(node.entries().flat_map(|entry| [entry.key, entry.value]));
+            if node.text() == word { Some(node.span()) } else { children.find_map(|child| find(child, word)) }
+        }
+        let in_file = |file| Outline::of(sources, file).documents().find_map(|document| find(document.root(), word));
+        InputError { span: error.span.or_else(|| self.file.and_then(in_file)), ..error }
+    }
+}

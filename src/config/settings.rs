@@ -1,0 +1,71 @@
+//! The keys of the config file. Their doc comments become its JSON Schema.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{FailOn, Globs, Known, NodeFailure, RuleSetting, Scoring};
+use crate::inventory::PoolSpec;
+use crate::manifest::decode::CustomKind;
+
+/// The settings of podfit. Paths and globs are relative to this file.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(title = "podfit.yaml")]
+pub struct Settings {
+    /// Files that describe the nodes.
+    pub inventory: Vec<PathBuf>,
+    /// Node pools, written here instead of in an inventory file.
+    pub pools: Vec<PoolSpec>,
+    /// Files that are read for their classes, LimitRanges and the like, and are not reported on.
+    pub context: Globs,
+    /// Files that a walk of a folder leaves out.
+    pub exclude: Globs,
+    /// The namespace of objects that name none. Defaults to `default`.
+    pub namespace: Option<String>,
+    /// Whether the inputs are the whole cluster, so that what is not in them does not exist.
+    pub complete: bool,
+    pub known: Known,
+    /// Further kinds that make pods.
+    pub workloads: Vec<CustomKind>,
+    pub scoring: Scoring,
+    pub node_failure: NodeFailure,
+    pub fail_on: FailOn,
+    /// A file of accepted findings, which are not reported.
+    pub baseline: Option<PathBuf>,
+    /// Makes `# podfit: ignore[…]` comments and `podfit/ignore` annotations silence nothing.
+    pub forbid_inline_suppressions: bool,
+    /// The level of each rule that is not to have its own.
+    pub rules: BTreeMap<String, RuleSetting>,
+    /// Levels for some files or objects only. Of several that apply, the last wins.
+    pub overrides: Vec<Override>,
+    /// Which files reach which cluster, when one repository feeds several.
+    pub clusters: Vec<Cluster>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Override {
+    #[serde(default)]
+    pub files: Globs,
+    /// Globs over `Kind/name` or `Kind/namespace/name`.
+    #[serde(default)]
+    pub objects: Globs,
+    pub rules: BTreeMap<String, RuleSetting>,
+    /// Why, for whoever reads this next.
+    #[expect(dead_code, reason = "it is written for people")]
+    reason: Option<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Cluster {
+    pub name: String,
+    /// The charts, kustomizations and files that are applied to it.
+    pub files: Globs,
+    /// Files that describe its nodes, in place of the top-level inventory.
+    #[serde(default)]
+    pub inventory: Vec<PathBuf>,
+}

@@ -1,0 +1,46 @@
+//! The nodes of a cluster: those that exist, and those that its pools can add.
+
+mod builder;
+mod node;
+mod pool;
+mod short_form;
+
+pub use builder::Builder;
+pub use node::{Node, Provider};
+pub use pool::{Pool, Shape};
+pub use short_form::{InventoryFile, PoolSpec};
+
+#[derive(Debug, Default)]
+pub struct Inventory {
+    /// Those that exist at the start, sorted by name.
+    pub nodes: Vec<Node>,
+    pub pools: Vec<Pool>,
+    /// One node for each shape that a pool can grow and has no node of yet.
+    prospects: Vec<Node>,
+}
+
+impl Inventory {
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty() && self.prospects.is_empty()
+    }
+
+    /// Every node on which eligibility and size are judged: those that exist, then those that could.
+    pub fn candidates(&self) -> impl Iterator<Item = &Node> + Clone {
+        self.nodes.iter().chain(&self.prospects)
+    }
+
+    /// The index in [`nodes`](Self::nodes) of the node with that name.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.nodes.binary_search_by(|node| node.name.as_str().cmp(name)).ok()
+    }
+
+    pub fn can_grow(&self) -> bool {
+        self.pools.iter().any(Pool::can_grow)
+    }
+
+    /// Whether a pod that asks for a device is given a toleration of the device's taint, as managed
+    /// clusters do with the ExtendedResourceToleration plugin.
+    pub fn tolerates_devices(&self) -> bool {
+        self.candidates().any(|node| node.provider.is_some())
+    }
+}

@@ -1,0 +1,113 @@
+use crate::manifest::{Labels, NodeObject, PodSpec, ResourceList, ResourceName, Stored, Taint, keys};
+use crate::source::{Span, Spanned, Str};
+
+/// The labels by which platforms name a node's pool.
+const POOL_LABELS: [&str; 6] = [
+    "karpenter.sh/nodepool",
+    "eks.amazonaws.com/nodegroup",
+    "alpha.eksctl.io/nodegroup-name",
+    "cloud.google.com/gke-nodepool",
+    "kubernetes.azure.com/agentpool",
+    "kops.k8s.io/instancegroup",
+];
+
+/// A managed Kubernetes service.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Provider {
+    Eks,
+    Gke,
+    Aks,
+}
+
+impl Provider {
+    fn of(labels: &Labels) -> Option<Self> {
+        const PREFIXES: [(&str, Provider); 5] = [
+            ("eks.amazonaws.com/", Provider::Eks),
+            ("alpha.eksctl.io/", Provider::Eks),
+            ("karpenter.k8s.aws/", Provider::Eks),
+            ("cloud.google.com/gke-", Provider::Gke),
+            ("kubernetes.azure.com/", Provider::Aks),
+        ];
+        let is_marked = |prefix: &str| labels.iter().any(|label| label.key.starts_with(prefix));
+        PREFIXES.into_iter().find(|(prefix, _)| is_marked(prefix)).map(|(_, provider)| provider)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    pub name: Str,
+    /// The name of the Node, or of its pool.
+    pub span: Span,
+    pub pool: Option<Str>,
+    pub labels: Labels,
+    pub taints: Vec<Spanned<Taint>>,
+    /// The place that cordons it, if any does.
+    pub cordon: Option<Span>,
+    pub capacity: ResourceList,
+    pub allocatable: ResourceList,
+    /// Resources of which the inventory says nothing, and which are therefore never short.
+    pub unstated: Vec<ResourceName>,
+    pub provider: Option<Provider>,
+    /// Whether its size and labels were worked out from an instance type, instead of stated.
+    pub is_estimated: bool,
+    /// Each name of each image that it holds, with the size in bytes.
+    pub images: Vec<(Str, i64)>,
+}
+
+impl Node {
+    pub(super) fn of(object: Stored<'_, NodeObject>) -> Self {
+        let either =
+            |first: &ResourceList, second: &ResourceList| if first.is_empty() { second } else { first }.clone();
+        let labels = &object.meta.labels;
+        let mut node = Self {
+            name: object.meta.id.name.clone(),
+            span: object.meta.span,
+            pool: POOL_LABELS.iter().find_map(|key| labels.get(key)).map(Str::from),
+            labels: labels.clone(),
+            taints: object.taints.clone(),
+            cordon: object.cordon,
+            capacity: either(&object.capacity, &object.allocatable),
+            allocatable: either(&object.allocatable, &object.capacity),
+            provider: Provider::of(labels),
+            images: object.images.clone(),
+            ..Self::default()
+        };
+        node.labels.set_default(keys::HOSTNAME, &node.name, node.span);
+        node.add_kubelet_labels();
+        node
+    }
+
+    /// Every kubelet sets these, though few who write a node by hand do.
+    pub(super) fn add_kubelet_labels(&mut self) {
+        self.labels.set_default(keys::OS, "linux", self.span);
+        self.labels.set_default(keys::ARCH, "amd64", self.span);
+    }
+
+    /// How much of a resource pods may take, in the scheduler's unit; none if that is unknown.
+    pub fn offers(&self, name: &ResourceName) -> Option<i64> {
+        (!self.unstated.contains(name)).then(|| self.allocatable.count(name))
+    }
+
+    /// Whether it satisfies the pod's `nodeSelector` and required node affinity.
+    pub fn is_selected_by(&self, spec: &PodSpec) -> bool {
+        let required = spec.node_affinity.required.as_ref();
+        spec.node_selector.are_among(&self.labels)
+            && required.is_none_or(|terms| terms.iter().any(|term| term.matches(&self.name, &self.labels)))
+    }
+
+    /// Its taints, of any effect, that the pod does not tolerate.
+    pub fn untolerated_taints<'a>(&'a self, spec: &PodSpec) -> impl Iterator<Item = &'a Spanned<Taint>> {
+        self.taints.iter().filter(|taint| spec.toleration_of(taint).is_none())
+    }
+
+    /// The first taint that keeps the pod off.
+    pub fn repelling_taint(&self, spec: &PodSpec) -> Option<&Spanned<Taint>> {
+        self.untolerated_taints(spec).find(|taint| taint.effect.repels())
+    }
+
+    /// Its pool, or else its own name: what a census counts it under.
+    pub fn group(&self) -> &str {
+        self.pool.as_deref().unwrap_or(&self.name)
+    }
+}

@@ -1,0 +1,87 @@
+//! From the paths that the user names to bundles: the sets of objects that reach one cluster together.
+
+mod blame;
+mod bundle;
+mod load;
+mod nodes;
+mod walk;
+
+use std::path::PathBuf;
+
+pub use blame::{Blame, Location};
+pub use bundle::{Bundle, Member};
+
+use crate::config::Config;
+use crate::inventory::Inventory;
+use crate::manifest::{Manifest, Object};
+use crate::source::{FileId, Sources, Str};
+
+/// What the command line asks to be read.
+#[derive(Debug, Default)]
+pub struct Inputs {
+    /// `-` is standard input.
+    pub paths: Vec<PathBuf>,
+    /// Manifests whose pods are placed before all others.
+    pub running: Vec<PathBuf>,
+    pub inventory: Vec<PathBuf>,
+    pub namespace: Option<Str>,
+    pub complete: bool,
+}
+
+/// Why an object was read. Of two that are the same object, the earlier standing is the one applied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// It is reported on.
+    Checked,
+    /// It was given with `--running`.
+    Running,
+    /// It only informs the others: a `context` file, a snapshot's pod, another bundle's class.
+    Context,
+}
+
+/// One text that was read, with what it holds.
+#[derive(Debug)]
+pub struct Unit {
+    pub file: FileId,
+    pub standing: Standing,
+    pub manifest: Manifest,
+}
+
+/// A file that may hold objects and was not checked.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema)]
+pub struct Skipped {
+    pub file: String,
+    pub reason: String,
+}
+
+/// The units and the nodes of one bundle.
+#[derive(Debug)]
+struct Group {
+    /// None for the plain files.
+    name: Option<String>,
+    units: Vec<usize>,
+    inventory: std::sync::Arc<Inventory>,
+}
+
+#[derive(Debug)]
+pub struct Project {
+    pub sources: Sources,
+    pub config: Config,
+    /// Sorted by path.
+    pub units: Vec<Unit>,
+    pub skipped: Vec<Skipped>,
+    /// What the user should know about how the input was read.
+    pub notes: Vec<String>,
+    is_complete: bool,
+    groups: Vec<Group>,
+}
+
+impl Project {
+    pub fn checked_units(&self) -> impl Iterator<Item = &Unit> {
+        self.units.iter().filter(|unit| unit.standing == Standing::Checked)
+    }
+
+    pub fn checked_objects(&self) -> impl Iterator<Item = &Object> {
+        self.checked_units().flat_map(|unit| &unit.manifest.objects)
+    }
+}
