@@ -1,0 +1,66 @@
+//! `kubectl drain`, through the eviction API.
+
+use super::fate::residents;
+use super::{Disruption, Outcome};
+use crate::admission::BudgetDemand;
+use crate::manifest::{Budget, Phase, Stored};
+use crate::scheduler::{BudgetStatus, Cluster, NodeId, PodId};
+
+/// Why the eviction API refuses a pod.
+#[derive(Clone, Debug)]
+pub enum Refusal<'a> {
+    /// HTTP 429, with the budget as it stood when the drain stalled.
+    Exhausted(BudgetStatus<'a>),
+    /// HTTP 500: more than one budget selects the pod, whatever they allow.
+    Overlap(Vec<Stored<'a, Budget>>),
+}
+
+/// Cordons the nodes and evicts their pods. Refused ones are tried again while replacements refill budgets.
+pub fn drain<'a>(cluster: &mut Cluster<'a>, nodes: &[NodeId]) -> Disruption<'a> {
+    for &node in nodes {
+        cluster.change_node(node, |node| node.cordon = node.cordon.or(Some(node.span)));
+    }
+    let mut disruption = Disruption::default();
+    let is_skipped = |&pod: &PodId| {
+        cluster.subject_of(pod).controller().is_daemon_set() || cluster.subject_of(pod).workload.is_mirror
+    };
+    let (skipped, mut remaining): (Vec<_>, Vec<_>) = residents(cluster, nodes).into_iter().partition(is_skipped);
+    skipped.into_iter().for_each(|pod| disruption.note(cluster, pod, Outcome::Stays, None));
+    remaining.sort_by_cached_key(|&pod| (cluster.subject_of(pod).namespace(), cluster.pod_ref(pod).name()));
+    loop {
+        let (before, mut replacements) = (remaining.len(), Vec::new());
+        remaining.retain(|&pod| {
+            if !cluster.is_live(pod) {
+                // A replacement that tolerates the cordon has preempted it, and it is queued again already.
+                disruption.note_deletion(cluster, pod, None);
+            } else if refusal(cluster, pod).is_none() {
+                replacements.extend(disruption.note_deletion(cluster, pod, None));
+                cluster.remove(pod);
+            }
+            cluster.is_live(pod)
+        });
+        if remaining.len() == before {
+            break;
+        }
+        disruption.replace(cluster, replacements);
+    }
+    for (pod, refusal) in remaining.into_iter().filter_map(|pod| Some((pod, refusal(cluster, pod)?))) {
+        disruption.note(cluster, pod, Outcome::Blocked(refusal), None);
+    }
+    disruption.conclude()
+}
+
+/// Follows `EvictionREST.Create`.
+fn refusal<'a>(cluster: &Cluster<'a>, pod: PodId) -> Option<Refusal<'a>> {
+    let is_starting = cluster.subject_of(pod).workload.status.as_ref().is_some_and(|s| s.phase == Phase::Pending);
+    let status = match cluster.budgets_of(pod) {
+        _ if is_starting => return None,
+        [] => return None,
+        &[only] => cluster.budget(only),
+        several => return Some(Refusal::Overlap(several.iter().map(|&id| cluster.budget(id).budget).collect())),
+    };
+    let is_met =
+        matches!(status.demand, BudgetDemand::Computed { desired: desired @ 1.., .. } if status.healthy >= desired);
+    let goes_free = !cluster.is_ready(pod) && (status.budget.always_evicts_unhealthy || is_met);
+    (!goes_free && status.allowed() == 0).then_some(Refusal::Exhausted(status))
+}

@@ -1,0 +1,15 @@
+//! What-ifs on a simulated cluster: lost nodes, drains, taints, rollouts and pressure.
+
+mod drain;
+mod failure;
+mod fate;
+mod pressure;
+mod rollout;
+mod taint;
+
+pub use drain::{Refusal, drain};
+pub use failure::{Failover, Halt, fail};
+pub use fate::{Disruption, Fate, Outcome};
+pub use pressure::Tier;
+pub use rollout::{Pace, Progress, Rollout, quota_refusal, roll_out};
+pub use taint::{Stay, taint};

@@ -1,0 +1,173 @@
+//! Everything that is known of one bundle. Each part is worked out at most once, and only if asked for.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::admission::{Subject, SubjectId, World, daemon_set_targets};
+use crate::disruption::{self, Disruption, Outcome, Rollout};
+use crate::inventory::{Inventory, Node};
+use crate::manifest::{Amount, Container, ResourceList, ResourceName, keys};
+use crate::quantity::Quantity;
+use crate::scheduler::{Cluster, Eligibilities, Eligibility, NodeId, Settlement, Simulation};
+use crate::source::{Span, Str};
+
+/// What follows when some nodes fail together.
+#[derive(Debug)]
+pub struct Loss<'a> {
+    /// The node, or the zone.
+    pub name: Str,
+    pub span: Span,
+    pub disruption: Disruption<'a>,
+}
+
+pub struct Model<'a> {
+    pub world: &'a World<'a>,
+    eligibilities: Eligibilities<'a>,
+    daemon_sets: Vec<&'a Subject<'a>>,
+    simulation: OnceLock<Option<Simulation<'a>>>,
+    node_losses: OnceLock<Vec<Loss<'a>>>,
+    zone_losses: OnceLock<Vec<Loss<'a>>>,
+    rollouts: OnceLock<FxHashMap<SubjectId, Rollout<'a>>>,
+    peaks: OnceLock<FxHashMap<SubjectId, Settlement<'a>>>,
+}
+
+impl<'a> Model<'a> {
+    pub fn new(world: &'a World<'a>) -> Self {
+        Self {
+            world,
+            eligibilities: Eligibilities::new(world),
+            daemon_sets: world.applied().filter(|s| s.workload.is_daemon_set() && s.sized().is_some()).collect(),
+            simulation: OnceLock::new(),
+            node_losses: OnceLock::new(),
+            zone_losses: OnceLock::new(),
+            rollouts: OnceLock::new(),
+            peaks: OnceLock::new(),
+        }
+    }
+
+    pub fn inventory(&self) -> &'a Inventory {
+        self.world.bundle.inventory
+    }
+
+    /// None without an inventory, or if a placeholder hides a constraint.
+    pub fn eligibility(&self, subject: &Subject<'_>) -> Option<&Eligibility<'a>> {
+        self.eligibilities.of(subject)
+    }
+
+    /// The least and the most `oom_score_adj` of a container over its eligible nodes.
+    pub fn oom_score_adj(&self, subject: &Subject<'_>, container: &Container) -> Option<(i32, i32)> {
+        let nodes = self.eligibility(subject).into_iter().flat_map(|nodes| &nodes.eligible);
+        let memory = nodes.map(|node| node.capacity.count(&ResourceName::Memory)).filter(|&bytes| bytes > 0);
+        let on = |capacity| subject.pod.oom_score_adj(container, capacity);
+        on(memory.clone().min()).zip(on(memory.max()))
+    }
+
+    /// The DaemonSets that make a pod for the node.
+    pub fn daemon_sets_on(&self, node: &Node) -> impl Iterator<Item = &'a Subject<'a>> {
+        self.daemon_sets.iter().copied().filter(|agent| daemon_set_targets(agent.workload, node))
+    }
+
+    /// What those pods request, with their number as `pods`.
+    pub fn daemon_load(&self, node: &Node) -> ResourceList {
+        let mut load = ResourceList::default();
+        for (agent, size) in self.daemon_sets_on(node).filter_map(|agent| Some((agent, agent.pod.size.as_ref()?))) {
+            load.add_all(&size.requests);
+            load.add(&Amount::derived(ResourceName::Pods, Quantity::from_units(1), agent.meta.span));
+        }
+        load
+    }
+
+    /// The steady state. None without an inventory.
+    pub fn simulation(&self) -> Option<&Simulation<'a>> {
+        self.simulation
+            .get_or_init(|| (!self.inventory().is_empty()).then(|| Simulation::run(self.world, false)))
+            .as_ref()
+    }
+
+    /// The steady state, if something has asked for it already.
+    pub fn simulated(&self) -> Option<&Simulation<'a>> {
+        self.simulation.get()?.as_ref()
+    }
+
+    /// The nodes whose failure leaves a pod without a node, or makes one preempt.
+    pub fn node_losses(&self) -> &[Loss<'a>] {
+        self.node_losses.get_or_init(|| {
+            let nodes: Vec<_> = self.simulation().iter().flat_map(|steady| steady.cluster.node_ids()).collect();
+            self.what_ifs(&nodes, |cluster, &node| {
+                let disruption = disruption::fail(cluster, &[node]);
+                let strands = disruption.fates.iter().any(|fate| matches!(fate.outcome, Outcome::Pending));
+                let Node { name, span, .. } = cluster.node(node);
+                (strands || !disruption.settlement.preemptions.is_empty()).then(|| Loss {
+                    name: name.clone(),
+                    span: *span,
+                    disruption,
+                })
+            })
+        })
+    }
+
+    /// The failure of each zone, if there are at least two.
+    pub fn zone_losses(&self) -> &[Loss<'a>] {
+        self.zone_losses.get_or_init(|| {
+            let mut zones: BTreeMap<&Str, (Span, Vec<NodeId>)> = BTreeMap::new();
+            for cluster in self.simulation().map(|steady| &steady.cluster).iter() {
+                for (node, zone) in
+                    cluster.node_ids().filter_map(|id| Some((id, cluster.node(id).labels.find(keys::ZONE)?)))
+                {
+                    zones.entry(&zone.value).or_insert((zone.value.span, Vec::new())).1.push(node);
+                }
+            }
+            let zones: Vec<_> = if zones.len() > 1 { zones.into_iter().collect() } else { Vec::new() };
+            self.what_ifs(&zones, |cluster, (name, (span, nodes))| {
+                Some(Loss { name: Str::clone(name), span: *span, disruption: disruption::fail(cluster, nodes) })
+            })
+        })
+    }
+
+    /// The first step of a Deployment's update, if all its pods are running.
+    pub fn rollout(&self, subject: &Subject<'_>) -> Option<&Rollout<'a>> {
+        let each = || self.for_whole_workloads(|cluster, subject| disruption::roll_out(cluster, subject));
+        self.rollouts.get_or_init(each).get(&subject.id)
+    }
+
+    /// What becomes of the further pods when a workload, all of whose pods are running, is scaled to its
+    /// autoscaler's maximum.
+    pub fn peak(&self, subject: &Subject<'_>) -> Option<&Settlement<'a>> {
+        let scale_up = |cluster: &mut Cluster<'a>, subject: &'a Subject<'a>| {
+            let (usual, peak) = (subject.scale.usual()?, subject.scale.peak()?);
+            let further = cluster.replicas(subject, usual, *peak - usual)?;
+            Some(Settlement { placements: Vec::new(), ..cluster.settle([further]) })
+        };
+        self.peaks.get_or_init(|| self.for_whole_workloads(scale_up)).get(&subject.id)
+    }
+
+    fn for_whole_workloads<T: Send>(
+        &self,
+        ask: impl Fn(&mut Cluster<'a>, &'a Subject<'a>) -> Option<T> + Sync,
+    ) -> FxHashMap<SubjectId, T> {
+        let is_whole = |subject: &&Subject<'_>| self.simulation().is_some_and(|steady| steady.is_whole(subject));
+        let services: Vec<_> = self.world.checked().filter(|s| s.workload.is_service()).filter(is_whole).collect();
+        self.what_ifs(&services, |cluster, subject| Some((subject.id, ask(cluster, subject)?))).into_iter().collect()
+    }
+
+    /// Asks each question of the steady state. Each thread has one copy of it, which every answer leaves unchanged.
+    fn what_ifs<Q: Sync, T: Send>(
+        &self,
+        questions: &[Q],
+        ask: impl Fn(&mut Cluster<'a>, &Q) -> Option<T> + Sync,
+    ) -> Vec<T> {
+        let Some(steady) = self.simulation() else { return Vec::new() };
+        let share = questions.len().div_ceil(rayon::current_num_threads()).max(64);
+        let answer = |questions: &[Q]| {
+            let mut cluster = steady.cluster.clone();
+            questions
+                .iter()
+                .filter_map(|question| cluster.what_if(|cluster| ask(cluster, question)))
+                .collect::<Vec<_>>()
+        };
+        questions.par_chunks(share).flat_map_iter(answer).collect()
+    }
+}

@@ -1,0 +1,88 @@
+//! The status of each PodDisruptionBudget, kept in step with the cluster.
+
+use std::sync::Arc;
+
+use super::template::{TemplateId, Templates};
+use super::{Cluster, PodId};
+use crate::admission::{BudgetDemand, Namespaces, Subject, World, validate};
+use crate::manifest::{Budget, Controller, Portion, Stored};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BudgetId(usize);
+
+#[derive(Clone, Copy, Debug)]
+pub struct BudgetStatus<'a> {
+    pub budget: Stored<'a, Budget>,
+    pub demand: BudgetDemand,
+    /// Selected pods that are Ready and not terminating.
+    pub healthy: u32,
+}
+
+impl BudgetStatus<'_> {
+    pub fn allowed(&self) -> u32 {
+        self.demand.allowed(self.healthy)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Budgets<'a> {
+    statuses: Vec<BudgetStatus<'a>>,
+    of_template: Arc<[Vec<BudgetId>]>,
+}
+
+impl<'a> Budgets<'a> {
+    pub fn of(world: &'a World<'a>, templates: &Templates<'a>) -> Self {
+        let is_accepted = |budget: &Stored<'_, Budget>| {
+            !budget.is_unresolved && budget.meta.fatal_problem().is_none() && validate::budget(budget).is_empty()
+        };
+        let mut of_template = vec![Vec::new(); templates.all.len()];
+        let mut statuses = Vec::new();
+        for budget in world.budgets.applied().filter(is_accepted) {
+            let scope = Namespaces::only(&budget.meta.id.namespace);
+            let mut selected =
+                budget.selector.as_ref().map(|selector| world.select(&scope, selector)).unwrap_or_default();
+            selected.retain(|subject| templates.current(subject.id).is_some());
+            let revisions = selected.iter().flat_map(|s| [templates.current(s.id), templates.next_revision(s.id)]);
+            revisions.flatten().for_each(|template| of_template[template].push(BudgetId(statuses.len())));
+            let demand = BudgetDemand::of(&budget, scales(world, &budget, selected).iter().copied());
+            statuses.push(BudgetStatus { budget, demand, healthy: 0 });
+        }
+        Self { statuses, of_template: of_template.into() }
+    }
+
+    pub fn shift(&mut self, template: TemplateId, healthy: i32) {
+        for budget in &self.of_template[template] {
+            let status = &mut self.statuses[budget.0];
+            status.healthy = status.healthy.saturating_add_signed(healthy);
+        }
+    }
+}
+
+/// Each selected workload with its number of pods. A snapshot's pods count as their workload's scale, where
+/// that is in the input and the budget goes by scale.
+fn scales<'a>(world: &'a World<'a>, budget: &Budget, selected: Vec<&'a Subject<'a>>) -> Vec<(&'a Subject<'a>, u32)> {
+    let goes_by_scale = !matches!(budget.min_available.as_deref(), Some(Portion::Count(_)));
+    let scaled = |subject: &'a Subject<'a>| match subject.owner.map(|owner| &world[owner]) {
+        Some(owner) if goes_by_scale && owner.workload.controller != Controller::None => owner,
+        _ => subject,
+    };
+    let mut workloads: Vec<_> = selected.into_iter().filter(|s| s.workload.hook.is_none()).map(scaled).collect();
+    workloads.sort_by_key(|subject| subject.id);
+    workloads.dedup_by_key(|subject| subject.id);
+    workloads.into_iter().map(|subject| (subject, world.wanted(subject).unwrap_or(0))).collect()
+}
+
+impl<'a> Cluster<'a> {
+    pub fn budgets(&self) -> &[BudgetStatus<'a>] {
+        &self.budgets.statuses
+    }
+
+    pub fn budget(&self, id: BudgetId) -> BudgetStatus<'a> {
+        self.budgets.statuses[id.0]
+    }
+
+    /// The budgets that select a pod.
+    pub fn budgets_of(&self, pod: PodId) -> &[BudgetId] {
+        &self.budgets.of_template[self.state(pod).template]
+    }
+}

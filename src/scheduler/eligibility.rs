@@ -1,0 +1,85 @@
+//! The filters that need no other pod: where a workload could run at all.
+
+use std::sync::OnceLock;
+
+use super::intern::Interner;
+use super::marks::{Constraints, Mark};
+use crate::admission::{Size, Subject, World, daemon_set_targets};
+use crate::inventory::{Inventory, Node};
+use crate::manifest::{Amount, ResourceName};
+use crate::quantity::Quantity;
+
+/// Judged on every node that exists, and on one of each shape that a pool could add.
+#[derive(Debug, Default)]
+pub struct Eligibility<'a> {
+    /// The nodes that pass its selector and required node affinity.
+    pub matching: Vec<&'a Node>,
+    /// Those of them that no taint or cordon closes to it.
+    pub eligible: Vec<&'a Node>,
+}
+
+/// The eligibility of every workload, worked out once for all that have the same constraints.
+#[derive(Debug)]
+pub struct Eligibilities<'a> {
+    inventory: &'a Inventory,
+    class_of: Vec<usize>,
+    classes: Vec<OnceLock<Eligibility<'a>>>,
+}
+
+impl<'a> Eligibilities<'a> {
+    pub fn new(world: &World<'a>) -> Self {
+        let inventory = world.bundle.inventory;
+        let mut classes = Interner::default();
+        let class_of = |subject: &'_ Subject<'a>| {
+            // A DaemonSet's controller goes by the template, so no two are taken for alike.
+            let alone = subject.workload.is_daemon_set().then_some(subject.id);
+            (subject.pod.spec.node_name.clone(), alone)
+        };
+        let subjects = world.subjects.iter().filter(|_| !inventory.is_empty());
+        let class_of =
+            subjects.map(|subject| classes.id((Constraints::of(&subject.pod.spec), class_of(subject)))).collect();
+        Self { inventory, class_of, classes: (0..classes.len()).map(|_| OnceLock::new()).collect() }
+    }
+
+    /// None without an inventory, or if a placeholder hides a constraint.
+    pub fn of(&self, subject: &Subject<'_>) -> Option<&Eligibility<'a>> {
+        let class = self.class_of.get(subject.id.index()).filter(|_| !subject.pod.spec.unresolved.placement)?;
+        Some(self.classes[*class].get_or_init(|| self.work_out(subject)))
+    }
+
+    fn work_out(&self, subject: &Subject<'_>) -> Eligibility<'a> {
+        let spec = &subject.pod.spec;
+        if let Some(name) = &spec.node_name {
+            // The scheduler is bypassed, and with it taints and cordons.
+            let named: Vec<_> =
+                self.inventory.position(name).map(|index| &self.inventory.nodes[index]).into_iter().collect();
+            return Eligibility { matching: named.clone(), eligible: named };
+        }
+        let matching: Vec<_> = self.inventory.candidates().filter(|node| node.is_selected_by(spec)).collect();
+        let is_open = |node: &&Node| {
+            Mark::of(spec, node).unfit().is_none()
+                && (!subject.workload.is_daemon_set() || daemon_set_targets(subject.workload, node))
+        };
+        Eligibility { eligible: matching.iter().copied().filter(is_open).collect(), matching }
+    }
+}
+
+/// A request that is more than a node has to give.
+#[derive(Clone, Copy, Debug)]
+pub struct Shortage<'a> {
+    pub request: &'a Amount,
+    pub available: Quantity,
+}
+
+/// The requests that exceed what `node` offers once `taken` of each resource, in the scheduler's unit, is gone.
+pub fn shortages<'s>(
+    size: &'s Size,
+    node: &Node,
+    taken: impl Fn(&ResourceName) -> i64,
+) -> impl Iterator<Item = Shortage<'s>> {
+    size.requests.iter().filter_map(move |request| {
+        let name = &request.name;
+        let available = node.offers(name)?.saturating_sub(taken(name)).max(0);
+        (name.count(*request.quantity) > available).then(|| Shortage { request, available: name.quantity(available) })
+    })
+}

@@ -1,0 +1,51 @@
+use super::{MAX_SCORE, Score};
+use crate::inventory::Node;
+use crate::manifest::{NodeTerm, Operator, PodSpec, Requirement};
+use crate::scheduler::NodeId;
+use crate::scheduler::marks::Mark;
+
+const WEIGHT: Score = 2;
+
+fn naming(term: &NodeTerm) -> impl Iterator<Item = &Requirement> + Clone {
+    term.fields.iter().filter(|field| *field.operator == Operator::In)
+}
+
+/// Whether every required term names its nodes, so that PreFilter passes on those alone.
+fn names_nodes(spec: &PodSpec) -> bool {
+    let terms = spec.node_affinity.required_terms();
+    !terms.is_empty() && terms.iter().all(|term| naming(term).next().is_some())
+}
+
+/// Whether PreFilter lets the node through to the filters.
+pub fn is_named(spec: &PodSpec, node: &str) -> bool {
+    let names_it = |term: &NodeTerm| naming(term).all(|field| field.admits(Some(node)));
+    !names_nodes(spec) || spec.node_affinity.required_terms().iter().any(|term| names_it(term))
+}
+
+/// Whether PreFilter rejects the pod, because no name satisfies a whole term.
+pub fn names_conflict(spec: &PodSpec) -> bool {
+    let mut names = spec.node_affinity.required_terms().iter().flat_map(|term| naming(term)).flat_map(|f| &f.values);
+    names_nodes(spec) && !names.any(|name| is_named(spec, name))
+}
+
+pub fn filter(spec: &PodSpec, node: &Node) -> bool {
+    node.is_selected_by(spec)
+}
+
+/// Whether PreScore fails, on a preferred `Gt` or `Lt` with no number.
+pub fn breaks_scoring(spec: &PodSpec) -> bool {
+    let mut requirements = spec.node_affinity.preferred.iter().flat_map(|preference| &preference.term.expressions);
+    requirements.any(|r| matches!(*r.operator, Operator::Gt | Operator::Lt) && r.bound().is_none())
+}
+
+pub fn raw_score(spec: &PodSpec, node: &Node) -> u16 {
+    let matching = spec.node_affinity.preferred.iter().filter(|wish| wish.term.matches(&node.name, &node.labels));
+    matching.map(|wish| i64::from(*wish.weight)).sum::<i64>().try_into().unwrap_or(u16::MAX)
+}
+
+pub(in crate::scheduler) fn score(marks: &[Mark], feasible: &[NodeId], totals: &mut [Score]) {
+    let raw = || feasible.iter().map(|node| Score::from(marks[node.index()].preference));
+    if let Some(most @ 1..) = raw().max() {
+        totals.iter_mut().zip(raw()).for_each(|(total, raw)| *total += WEIGHT * (MAX_SCORE * raw / most));
+    }
+}
