@@ -1,6 +1,36 @@
+//! podfit lints Kubernetes manifests against a model of admission, scheduling and eviction.
+//!
+//! The command line is the interface. Each module below imports only from those above it.
+
 mod limits;
-pub mod manifest;
-pub mod quantity;
-pub mod source;
-pub mod words;
-pub mod yaml;
+mod words;
+
+mod quantity;
+mod source;
+
+mod yaml;
+
+mod manifest;
+
+mod inventory;
+
+mod config;
+
+mod project;
+
+mod admission;
+
+mod scheduler;
+
+mod disruption;
+
+mod model;
+
+mod lint;
+
+mod report;
+
+mod cli;
+
+#[doc(hidden)]
+pub use cli::run;

@@ -1,0 +1,75 @@
+//! Standard output for results, and standard error for podfit's own words.
+
+use std::io::{self, BufWriter, Write};
+
+use anstream::AutoStream;
+use anstream::stream::RawStream;
+
+use super::Result;
+use crate::report::{self, Style};
+use crate::source::{InputError, Sources};
+
+/// Why podfit could not do its job, drawn while the text that it points into was at hand.
+#[derive(Debug)]
+pub(super) struct Failure {
+    plain: Vec<u8>,
+    colored: Vec<u8>,
+}
+
+impl Failure {
+    pub fn at(error: &InputError, sources: &Sources) -> Self {
+        let draw = |has_color| {
+            let mut text = Vec::new();
+            let _ = report::input_error(&mut text, error, sources, Style { has_color, ..Style::PLAIN });
+            text
+        };
+        Self { plain: draw(false), colored: draw(true) }
+    }
+}
+
+/// For an error that points at no file.
+impl From<InputError> for Failure {
+    fn from(error: InputError) -> Self {
+        Self::at(&InputError { span: None, ..error }, &Sources::default())
+    }
+}
+
+pub(super) struct Console {
+    out: Style,
+    err: Style,
+}
+
+fn style(stream: &impl RawStream, choice: clap::ColorChoice) -> Style {
+    let has_color = match choice {
+        clap::ColorChoice::Auto => AutoStream::choice(stream) != anstream::ColorChoice::Never,
+        other => other == clap::ColorChoice::Always,
+    };
+    let terminal = stream.is_terminal().then(terminal_size::terminal_size).flatten();
+    Style { has_color, width: terminal.map_or(Style::PLAIN.width, |(width, _)| width.0.into()) }
+}
+
+impl Console {
+    pub fn new(choice: clap::ColorChoice) -> Self {
+        Self { out: style(&io::stdout(), choice), err: style(&io::stderr(), choice) }
+    }
+
+    /// A closed pipe is no failure: the reader has seen enough, and the exit code must still tell the result.
+    pub fn print(&self, write: impl FnOnce(&mut dyn Write, Style) -> io::Result<()>) -> Result<()> {
+        let mut out = BufWriter::with_capacity(1 << 16, AutoStream::always(io::stdout().lock()));
+        match write(&mut out, self.out).and_then(|()| out.flush()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(InputError::new(format!("cannot write to standard output: {error}")).into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn note(&self, note: &str) {
+        let _ = writeln!(AutoStream::always(io::stderr()), "{} {}", self.err.strong("note:"), self.err.plain(note));
+    }
+
+    pub fn explain(&self, failure: &Failure) {
+        let text = if self.err.has_color { &failure.colored } else { &failure.plain };
+        let _ = AutoStream::always(io::stderr()).write_all(text);
+    }
+}

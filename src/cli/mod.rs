@@ -1,0 +1,94 @@
+//! The command line: a file for each command.
+
+mod check;
+mod console;
+mod init;
+mod input;
+mod nodes;
+mod outputs;
+mod pods;
+mod rules;
+mod setup;
+mod simulate;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::console::{Console, Failure};
+
+/// Says what Kubernetes will do with your manifests: who is admitted, where pods land, and who is evicted.
+#[derive(Debug, Parser)]
+#[command(name = "podfit", bin_name = "podfit", version, args_conflicts_with_subcommands = true)]
+#[command(after_help = "Without a command, podfit runs `check`. Exit codes: 0 passed, 1 findings, 2 could not run.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    check: check::Args,
+    /// When to colour the output.
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: clap::ColorChoice,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Report scheduling, preemption and eviction hazards.
+    Check(check::Args),
+    /// Show what each workload becomes: QoS class, priority, requests, eligible nodes.
+    Pods(pods::Args),
+    /// Place every pod on the inventory, and try what-ifs.
+    Simulate(simulate::Args),
+    /// Show the inventory's nodes, and what DaemonSets leave of them.
+    Nodes(nodes::Args),
+    /// List the rules.
+    Rules(rules::ListArgs),
+    /// Show a rule's page.
+    Explain(rules::ExplainArgs),
+    /// Write a podfit.yaml for this project.
+    Init(init::Args),
+    /// Print a JSON Schema.
+    Schema(setup::SchemaArgs),
+    /// Print a shell's completion script.
+    Completions(setup::CompletionsArgs),
+}
+
+/// How a command that did its job ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Passed,
+    Failed,
+}
+
+impl Status {
+    fn failed_if(has_failed: bool) -> Self {
+        if has_failed { Self::Failed } else { Self::Passed }
+    }
+}
+
+type Result<T = Status> = std::result::Result<T, Failure>;
+
+/// Runs podfit on the process's arguments.
+pub fn run() -> ExitCode {
+    let Cli { command, check, color } = Cli::parse();
+    let console = Console::new(color);
+    let result = match command.unwrap_or(Command::Check(check)) {
+        Command::Check(args) => check::run(&args, &console),
+        Command::Pods(args) => pods::run(&args, &console),
+        Command::Simulate(args) => simulate::run(&args, &console),
+        Command::Nodes(args) => nodes::run(&args, &console),
+        Command::Init(args) => init::run(&args, &console),
+        Command::Rules(args) => rules::list(&args, &console),
+        Command::Explain(args) => rules::explain(&args, &console),
+        Command::Schema(args) => setup::schema(&args, &console),
+        Command::Completions(args) => setup::completions(&args, &console),
+    };
+    match result {
+        Ok(Status::Passed) => ExitCode::SUCCESS,
+        Ok(Status::Failed) => ExitCode::FAILURE,
+        Err(failure) => {
+            console.explain(&failure);
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! What a run looked at and what it could not judge, so that silence never passes for a clean result.
+
+use std::collections::BTreeSet;
+
+use crate::manifest::{Body, Identity};
+use crate::model::Model;
+use crate::project::Project;
+
+#[derive(Debug, Default)]
+pub struct Coverage {
+    pub files: usize,
+    pub objects: usize,
+    pub workloads: usize,
+    /// The most nodes that any bundle starts with; none if no bundle has an inventory.
+    pub nodes: Option<usize>,
+    /// Workloads for which fit is unknown, for want of an inventory.
+    pub without_inventory: BTreeSet<Identity>,
+    /// Workloads whose PriorityClass is not in the input.
+    pub unknown_priority: BTreeSet<Identity>,
+    /// Workloads with a placeholder in their requests, constraints or count.
+    pub unresolved: BTreeSet<Identity>,
+    /// Workloads that are left to another scheduler, or that the simulation's limit cut short.
+    pub not_placed: BTreeSet<Identity>,
+    /// Workloads that lack containers, as patches do.
+    pub partial: usize,
+    /// Whether some bundle defines a workload twice.
+    pub has_alternatives: bool,
+}
+
+impl Coverage {
+    pub(super) fn of_input(project: &Project) -> Self {
+        let count = |is: fn(&Body) -> bool| project.checked_objects().filter(|object| is(&object.body)).count();
+        Self {
+            files: project.checked_units().count(),
+            objects: count(|_| true),
+            workloads: count(|body| matches!(body, Body::Workload(_))),
+            partial: count(|body| matches!(body, Body::Partial)),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn of_bundle(model: &Model<'_>) -> Self {
+        let inventory = model.inventory();
+        let nodes = (!inventory.is_empty()).then_some(inventory.nodes.len());
+        let mut coverage = Self { nodes, has_alternatives: model.world.has_alternatives(), ..Self::default() };
+        for (subject, pod) in model.world.checked().filter_map(|subject| Some((subject, subject.running()?))) {
+            let is_unresolved = pod.size.is_none() || pod.spec.unresolved.placement || subject.scale.usual().is_none();
+            let is_left = model.simulated().is_some_and(|steady| steady.pending_of(subject).any(|p| !p.is_judged()));
+            let gaps = [
+                (inventory.is_empty(), &mut coverage.without_inventory),
+                (pod.priority.is_none(), &mut coverage.unknown_priority),
+                (is_unresolved, &mut coverage.unresolved),
+                (is_left && !is_unresolved, &mut coverage.not_placed),
+            ];
+            for (_, gap) in gaps.into_iter().filter(|(applies, _)| *applies) {
+                gap.insert(subject.meta.id.clone());
+            }
+        }
+        coverage
+    }
+
+    pub(super) fn add(&mut self, mut bundle: Self) {
+        self.nodes = self.nodes.max(bundle.nodes);
+        self.without_inventory.append(&mut bundle.without_inventory);
+        self.unknown_priority.append(&mut bundle.unknown_priority);
+        self.unresolved.append(&mut bundle.unresolved);
+        self.not_placed.append(&mut bundle.not_placed);
+        self.has_alternatives |= bundle.has_alternatives;
+    }
+}

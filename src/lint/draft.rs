@@ -1,0 +1,108 @@
+//! How a rule says what it found.
+
+use super::fix::{Edit, Fix, Safety};
+use crate::config::Level;
+use crate::manifest::{Identity, Meta};
+use crate::source::{Span, Spanned, Str};
+
+/// The object that a finding is about.
+#[derive(Clone, Debug)]
+pub struct About {
+    pub id: Identity,
+    pub span: Span,
+    pub ignored_rules: Vec<Spanned<Str>>,
+}
+
+/// A finding as a rule writes it, before levels, blame and suppression.
+#[derive(Debug)]
+pub struct Draft {
+    pub(super) about: Option<About>,
+    pub(super) span: Span,
+    pub(super) message: String,
+    pub(super) label: Option<String>,
+    pub(super) related: Vec<(Span, String)>,
+    pub(super) help: Option<String>,
+    pub(super) level: Option<Level>,
+    pub(super) fix: Option<Fix>,
+}
+
+impl Draft {
+    /// What to say under the primary place.
+    pub fn label(&mut self, label: impl Into<String>) -> &mut Self {
+        self.label = Some(label.into());
+        self
+    }
+
+    /// Another place that is involved, in any file.
+    pub fn also(&mut self, span: Span, label: impl Into<String>) -> &mut Self {
+        self.related.push((span, label.into()));
+        self
+    }
+
+    /// As [`also`](Self::also), for each of none or more places.
+    pub fn also_each(&mut self, places: impl IntoIterator<Item = (Span, String)>) -> &mut Self {
+        self.related.extend(places);
+        self
+    }
+
+    /// What to write instead.
+    pub fn help(&mut self, help: impl Into<String>) -> &mut Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    /// Departs from the rule's own level if `applies`. Of several calls that apply, the last wins.
+    pub fn level_if(&mut self, applies: bool, level: Level) -> &mut Self {
+        self.level = applies.then_some(level).or(self.level);
+        self
+    }
+
+    /// With no edits there is no fix.
+    pub fn fix(&mut self, safety: Safety, edits: impl IntoIterator<Item = Edit>) -> &mut Self {
+        self.fix = Some(Fix { safety, edits: edits.into_iter().collect() }).filter(|fix| !fix.edits.is_empty());
+        self
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub(super) drafts: Vec<Draft>,
+}
+
+impl Report {
+    /// A finding about an object. `message` says what will happen, and names the object.
+    pub fn add(&mut self, meta: &Meta, span: Span, message: impl Into<String>) -> &mut Draft {
+        let draft = self.add_to_file(span, message);
+        draft.about = Some(About { id: meta.id.clone(), span: meta.span, ignored_rules: meta.ignored_rules.clone() });
+        draft
+    }
+
+    /// One finding with a label on each place, the first being the primary one. None if there is no place.
+    pub fn each(
+        &mut self,
+        meta: &Meta,
+        places: impl IntoIterator<Item = (Span, String)>,
+        message: impl FnOnce() -> String,
+    ) -> Option<&mut Draft> {
+        let mut places = places.into_iter();
+        let (span, label) = places.next()?;
+        Some(self.add(meta, span, message()).label(label).also_each(places))
+    }
+
+    /// A finding that is about no object.
+    pub fn add_to_file(&mut self, span: Span, message: impl Into<String>) -> &mut Draft {
+        let (index, message) = (self.drafts.len(), message.into());
+        let related = Vec::new();
+        self.drafts.push(Draft {
+            about: None,
+            span,
+            message,
+            label: None,
+            related,
+            help: None,
+            level: None,
+            fix: None,
+        });
+        &mut self.drafts[index]
+    }
+}

@@ -1,0 +1,34 @@
+use super::Rule;
+use super::draft::About;
+use super::fix::Fix;
+use crate::config::Level;
+use crate::manifest::Identity;
+use crate::project::Location;
+
+#[derive(Clone, Debug)]
+pub struct Related {
+    pub location: Location,
+    pub message: String,
+}
+
+/// What is reported, at places in the user's own files.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: &'static Rule,
+    pub level: Level,
+    pub message: String,
+    pub location: Location,
+    /// What to say under `location`.
+    pub label: Option<String>,
+    pub related: Vec<Related>,
+    pub help: Option<String>,
+    pub fix: Option<Fix>,
+    pub(super) about: Option<About>,
+}
+
+impl Finding {
+    /// None for a finding about a whole file.
+    pub fn object(&self) -> Option<&Identity> {
+        self.about.as_ref().map(|about| &about.id)
+    }
+}

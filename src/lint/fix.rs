@@ -1,0 +1,35 @@
+//! What a rule proposes to change, in terms of YAML instead of bytes.
+
+use crate::source::{Span, Str};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Safety {
+    /// It keeps what the author meant.
+    Safe,
+    /// It is likely what the author meant, and changes what is applied.
+    Unsafe,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Edit {
+    /// Puts YAML text in place of the key or scalar at `span`.
+    Replace { span: Span, text: String },
+    /// Sets the string at `path`, from the mapping that has the key or scalar at `anchor`. Mappings on the
+    /// way are made where they are missing.
+    Set { anchor: Span, path: Vec<Str>, value: String },
+    /// Removes the entry whose key or scalar is at `span`.
+    Remove { span: Span },
+}
+
+impl Edit {
+    pub fn set(anchor: Span, path: &[&str], value: impl Into<String>) -> Self {
+        Self::Set { anchor, path: path.iter().copied().map(Str::from).collect(), value: value.into() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    pub safety: Safety,
+    /// Made together or not at all.
+    pub edits: Vec<Edit>,
+}

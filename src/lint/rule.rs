@@ -1,0 +1,106 @@
+use std::fmt;
+
+use super::draft::Report;
+use crate::admission::Subject;
+use crate::config::Level;
+use crate::manifest::Object;
+use crate::model::Model;
+use crate::project::Unit;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Category {
+    Input,
+    Admission,
+    Resources,
+    Qos,
+    Priority,
+    Placement,
+    Fit,
+    Disruption,
+}
+
+impl fmt::Display for Category {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// What a rule makes of an inventory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Nodes {
+    Unused,
+    /// It finds more with one.
+    Helpful,
+    /// It does not run without one.
+    Required,
+}
+
+/// What a rule is called with.
+#[derive(Clone, Copy, Debug)]
+pub enum Check {
+    /// Each checked file, once.
+    File(fn(&Unit, &mut Report)),
+    /// Each checked object, of any kind.
+    Object(fn(&Object, &mut Report)),
+    /// Each checked workload, admitted or not.
+    Workload(for<'a> fn(&'a Subject<'a>, &Model<'a>, &mut Report)),
+    /// Each bundle.
+    Bundle(fn(&Model<'_>, &mut Report)),
+}
+
+#[derive(Debug)]
+pub struct Rule {
+    pub id: &'static str,
+    pub category: Category,
+    /// Of its usual finding. A rule may raise or lower a single one.
+    pub level: Level,
+    pub nodes: Nodes,
+    /// Rules that stay quiet about an object on which this one reports: one cause, one finding.
+    pub replaces: &'static [&'static str],
+    /// Its page in `rules/`.
+    pub page: &'static str,
+    pub(super) check: Check,
+}
+
+impl Rule {
+    pub(super) const fn nodes(self, nodes: Nodes) -> Self {
+        Self { nodes, ..self }
+    }
+
+    pub(super) const fn replaces(self, replaces: &'static [&'static str]) -> Self {
+        Self { replaces, ..self }
+    }
+
+    /// The first paragraph of its page, on one line.
+    pub fn summary(&self) -> String {
+        let paragraph = self.page.lines().skip(2).take_while(|line| !line.is_empty());
+        paragraph.collect::<Vec<_>>().join(" ")
+    }
+}
+
+/// Declares a rule, and compiles in the page of that id.
+macro_rules! rule {
+    ($id:literal, $category:ident, $level:ident, $scope:ident($check:expr)) => {
+        $crate::lint::Rule {
+            id: $id,
+            category: $crate::lint::Category::$category,
+            level: $crate::config::Level::$level,
+            nodes: $crate::lint::Nodes::Unused,
+            replaces: &[],
+            page: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/rules/", $id, ".md")),
+            check: $crate::lint::rule::Check::$scope($check),
+        }
+    };
+}
+
+/// Declares the modules of a category, and lists the rule of each.
+macro_rules! registry {
+    ($($module:ident),* $(,)?) => {
+        $(mod $module;)*
+        pub const RULES: &[$crate::lint::Rule] = &[$($module::RULE),*];
+    };
+}
+
+pub(super) use {registry, rule};

@@ -1,0 +1,3 @@
+//! Drains, lost nodes and rollouts.
+
+crate::lint::rule::registry! {}

@@ -1,0 +1,3 @@
+//! Whether the nodes have room.
+
+crate::lint::rule::registry! {}

@@ -1,0 +1,3 @@
+//! Taints, selectors, affinity and spread.
+
+crate::lint::rule::registry! {}

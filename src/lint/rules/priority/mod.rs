@@ -1,0 +1,3 @@
+//! Priority and preemption.
+
+crate::lint::rule::registry! {}

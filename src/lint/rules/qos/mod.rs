@@ -1,0 +1,3 @@
+//! The QoS class, and what follows from it.
+
+crate::lint::rule::registry! {}

@@ -1,0 +1,5 @@
+//! Requests and limits.
+
+crate::lint::rule::registry! {
+    memory_limit_missing,
+}

@@ -1,0 +1,93 @@
+//! Which rules run, and at which level each finding is reported.
+
+use clap::ValueEnum;
+
+use super::{Category, Rule, all_rules, find_rule};
+use crate::config::{Config, Level, Override, RuleSetting};
+use crate::manifest::Identity;
+use crate::source::{InputError, SourceFile, Sources};
+use crate::words;
+
+/// What the command line asks for. Each entry is a rule id or a category.
+#[derive(Debug, Default)]
+pub struct Selection {
+    pub select: Vec<String>,
+    pub ignore: Vec<String>,
+    pub shows_advice: bool,
+}
+
+impl Selection {
+    /// Checks every rule id of the command line and of the config.
+    pub fn validate(&self, config: &Config, sources: &Sources) -> Result<(), InputError> {
+        let categories: Vec<_> = Category::value_variants().iter().map(Category::to_string).collect();
+        for name in self.select.iter().chain(&self.ignore).filter(|name| !categories.contains(name)) {
+            find_rule(name)
+                .map_err(|error| error.maybe_help(words::did_you_mean(name, categories.iter().map(String::as_str))))?;
+        }
+        let settings = &config.settings;
+        for id in settings.rules.keys().chain(settings.overrides.iter().flat_map(|entry| entry.rules.keys())) {
+            find_rule(id).map_err(|error| config.blame(sources, id, error))?;
+        }
+        Ok(())
+    }
+
+    fn names(&self, rule: &Rule) -> bool {
+        self.select.iter().any(|name| name == rule.id)
+    }
+
+    fn shows(&self, rule: &Rule, level: Level) -> bool {
+        level > Level::Advice || self.shows_advice || self.names(rule)
+    }
+
+    /// The rules that could report something.
+    pub fn rules(&self, config: &Config) -> Vec<&'static Rule> {
+        let runs = |rule: &&Rule| {
+            let category = rule.category.to_string();
+            let is_among = |names: &[String]| names.iter().any(|name| name == rule.id || *name == category);
+            let is_ignored =
+                self.ignore.iter().any(|name| name == rule.id) || (is_among(&self.ignore) && !self.names(rule));
+            let overrides = config.settings.overrides.iter().filter_map(|entry| entry.rules.get(rule.id)?.level());
+            let mut levels =
+                overrides.chain(self.general_setting(rule, config).map_or(Some(rule.level), RuleSetting::level));
+            (self.select.is_empty() || is_among(&self.select))
+                && !is_ignored
+                && levels.any(|level| self.shows(rule, level))
+        };
+        all_rules().filter(runs).collect()
+    }
+
+    /// Naming a rule on the command line turns it on, whatever the config says.
+    fn general_setting(&self, rule: &Rule, config: &Config) -> Option<RuleSetting> {
+        config.settings.rules.get(rule.id).copied().filter(|&setting| setting != RuleSetting::Off || !self.names(rule))
+    }
+
+    /// The level of one finding, which the rule gave the level `own`. None if it is not reported.
+    pub(super) fn level(
+        &self,
+        rule: &Rule,
+        own: Level,
+        config: &Config,
+        file: &SourceFile,
+        object: Option<&Identity>,
+    ) -> Option<Level> {
+        let mut overrides = config.settings.overrides.iter().rev();
+        let special =
+            overrides.find_map(|entry| entry.rules.get(rule.id).filter(|_| covers(entry, config, file, object)));
+        let level = match special.copied().or(self.general_setting(rule, config)) {
+            Some(RuleSetting::Off) => None,
+            // What a rule has lowered to advice is an exemption, which raising the rule does not undo.
+            Some(setting) if own > Level::Advice || rule.level == Level::Advice => setting.level(),
+            _ => Some(own),
+        };
+        level.filter(|&level| self.shows(rule, level))
+    }
+}
+
+fn covers(entry: &Override, config: &Config, file: &SourceFile, object: Option<&Identity>) -> bool {
+    let names_it = |Identity { kind, namespace, name }: &Identity| {
+        entry.objects.matches_exactly(&format!("{kind}/{name}"))
+            || entry.objects.matches_exactly(&format!("{kind}/{namespace}/{name}"))
+    };
+    (entry.files.is_empty() || entry.files.matches(&config.relative(&file.path)))
+        && (entry.objects.is_empty() || object.is_some_and(names_it))
+}

@@ -1,0 +1,54 @@
+//! Errors first. A rule's first few findings are shown in full, and the rest take a line each.
+
+use std::cmp::Reverse;
+use std::io::{self, Write};
+
+use super::{Run, short, summary};
+use crate::lint::Finding;
+use crate::project::Location;
+use crate::report::{Style, snippet};
+use crate::source::Sources;
+use crate::words;
+
+const FINDINGS_IN_FULL: usize = 3;
+const LABELS_SHOWN: usize = 8;
+
+pub(super) fn write(out: &mut dyn Write, run: Run<'_>, style: Style) -> io::Result<()> {
+    let sources = &run.project.sources;
+    let mut findings: Vec<_> = run.outcome.findings.iter().collect();
+    findings.sort_by_key(|finding| (Reverse(finding.level), finding.rule.category, finding.rule.id));
+    for group in findings.chunk_by(|a, b| (a.level, a.rule.id) == (b.level, b.rule.id)) {
+        let (first, rest) = group.split_at(group.len().min(FINDINGS_IN_FULL));
+        first.iter().try_for_each(|finding| in_full(out, finding, sources, style))?;
+        if let Some(next) = rest.first() {
+            writeln!(out, "{}", style.faint(format!("{} more of {}:", rest.len(), next.rule.id)))?;
+            rest.iter().try_for_each(|finding| short::line(out, finding, sources, style))?;
+            writeln!(out)?;
+        }
+    }
+    summary::write(out, run, style)
+}
+
+fn in_full(out: &mut dyn Write, finding: &Finding, sources: &Sources, style: Style) -> io::Result<()> {
+    let Finding { rule, level, message, location, label, related, help, .. } = finding;
+    writeln!(out, "{}: {}", style.level(*level, format!("{level}[{}]", rule.id)), style.strong(message))?;
+    let others = related.iter().take(LABELS_SHOWN).map(|related| (related.location, Some(related.message.as_str())));
+    let mut labels = Vec::new();
+    for (location, label) in [(*location, label.as_deref())].into_iter().chain(others) {
+        match location {
+            Location::Exact(span) => labels.push((span, label)),
+            Location::File(file) => {
+                let label = label.map(|label| format!(": {label}")).unwrap_or_default();
+                writeln!(out, "  in {}{}", style.strong(&sources[file].name), style.plain(label))?;
+            }
+        }
+    }
+    snippet::draw(out, sources, &labels, style)?;
+    if related.len() > LABELS_SHOWN {
+        writeln!(out, "  and {}", words::count(related.len() - LABELS_SHOWN, "more place"))?;
+    }
+    if let Some(help) = help {
+        writeln!(out, "  {} {}", style.strong("help:"), style.plain(help))?;
+    }
+    writeln!(out)
+}

@@ -1,0 +1,119 @@
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Run, summary};
+use crate::config::Level;
+use crate::lint::{self, Finding};
+use crate::project::Skipped;
+use crate::report::json::{Place, VERSION};
+use crate::source::Sources;
+
+/// The report of `podfit check --format json`.
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(title = "podfit check report")]
+pub struct CheckReport<'a> {
+    version: u32,
+    findings: Vec<Entry<'a>>,
+    /// Files that may hold objects and were not checked.
+    skipped: &'a [Skipped],
+    summary: Summary,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Finding")]
+struct Entry<'a> {
+    rule: &'a str,
+    level: Level,
+    message: &'a str,
+    /// What is said of the place itself.
+    label: Option<&'a str>,
+    help: Option<&'a str>,
+    #[serde(flatten)]
+    place: Place<'a>,
+    end_line: Option<u32>,
+    /// Just past the last character.
+    end_column: Option<u32>,
+    /// Null for a finding about a whole file.
+    object: Option<Object<'a>>,
+    related: Vec<Related<'a>>,
+    /// The same from run to run, even when lines move.
+    fingerprint: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct Object<'a> {
+    kind: &'a str,
+    /// Null for a cluster-scoped kind.
+    namespace: Option<&'a str>,
+    name: &'a str,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct Related<'a> {
+    #[serde(flatten)]
+    place: Place<'a>,
+    message: &'a str,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Summary {
+    files: usize,
+    objects: usize,
+    workloads: usize,
+    /// Null without an inventory.
+    nodes: Option<usize>,
+    errors: usize,
+    warnings: usize,
+    advice: usize,
+    /// A sentence for each thing that could not be judged.
+    not_judged: Vec<String>,
+}
+
+impl<'a> CheckReport<'a> {
+    pub(super) fn of(run: Run<'a>) -> Self {
+        let (findings, coverage) = (&run.outcome.findings, &run.outcome.coverage);
+        let entry = |(finding, fingerprint)| Entry::of(finding, fingerprint, &run.project.sources);
+        Self {
+            version: VERSION,
+            findings: findings.iter().zip(lint::fingerprints(run.project, findings)).map(entry).collect(),
+            skipped: &run.project.skipped,
+            summary: Summary {
+                files: coverage.files,
+                objects: coverage.objects,
+                workloads: coverage.workloads,
+                nodes: coverage.nodes,
+                errors: run.count(Level::Error),
+                warnings: run.count(Level::Warning),
+                advice: run.count(Level::Advice),
+                not_judged: summary::gaps(run),
+            },
+        }
+    }
+}
+
+impl<'a> Entry<'a> {
+    fn of(finding: &'a Finding, fingerprint: String, sources: &'a Sources) -> Self {
+        let end = finding.location.span().map(|span| sources[span.file].position(span.end));
+        let related =
+            |other: &'a lint::Related| Related { place: Place::of(other.location, sources), message: &other.message };
+        Self {
+            rule: finding.rule.id,
+            level: finding.level,
+            message: &finding.message,
+            label: finding.label.as_deref(),
+            help: finding.help.as_deref(),
+            place: Place::of(finding.location, sources),
+            end_line: end.map(|end| end.line),
+            end_column: end.map(|end| end.column),
+            object: finding.object().map(|id| Object {
+                kind: &id.kind,
+                namespace: Some(id.namespace.as_str()).filter(|namespace| !namespace.is_empty()),
+                name: &id.name,
+            }),
+            related: finding.related.iter().map(related).collect(),
+            fingerprint,
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The last lines of a report: what was checked, and what could not be.
+
+use std::io::{self, Write};
+
+use super::Run;
+use crate::config::Level;
+use crate::report::Style;
+use crate::words::{count, list};
+
+const SKIPPED_SHOWN: usize = 5;
+
+pub(super) fn write(out: &mut dyn Write, run: Run<'_>, style: Style) -> io::Result<()> {
+    match run.outcome.findings.iter().map(|finding| finding.level).max() {
+        Some(level) => writeln!(out, "{}", style.level(level, headline(run)))?,
+        None => writeln!(out, "{}", style.good(headline(run)))?,
+    }
+    run.outcome.remarks.iter().chain(&gaps(run)).try_for_each(|gap| writeln!(out, "  {}", style.faint(gap)))
+}
+
+impl Run<'_> {
+    pub fn count(self, level: Level) -> usize {
+        self.outcome.findings.iter().filter(|finding| finding.level == level).count()
+    }
+}
+
+/// As in "2 errors and 1 warning in 5 workloads (3 files, 4 nodes)."
+pub(super) fn headline(run: Run<'_>) -> String {
+    let coverage = &run.outcome.coverage;
+    let tally = |(level, noun)| Some(run.count(level)).filter(|&found| found > 0).map(|found| count(found, noun));
+    let levels = [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Advice, "suggestion")];
+    let found = Some(list(levels.into_iter().filter_map(tally))).filter(|found| !found.is_empty());
+    let nodes = coverage.nodes.map(|nodes| format!(", {}", count(nodes, "node"))).unwrap_or_default();
+    let (workloads, files) = (count(coverage.workloads, "workload"), count(coverage.files, "file"));
+    format!("{} in {workloads} ({files}{nodes}).", found.as_deref().unwrap_or("No findings"))
+}
+
+/// A sentence for each thing that was not judged.
+pub(super) fn gaps(run: Run<'_>) -> Vec<String> {
+    let coverage = &run.outcome.coverage;
+    let counted = [
+        (coverage.without_inventory.len(), "workload", "Fit not checked", "there is no inventory; see `podfit init`"),
+        (coverage.unknown_priority.len(), "workload", "Priority unknown", "the class is not in the input"),
+        (
+            coverage.unresolved.len(),
+            "workload",
+            "Partly checked",
+            "a value is a placeholder, or its definitions differ",
+        ),
+        (coverage.not_placed.len(), "workload", "Placement not checked", "another scheduler, a gate, or too many pods"),
+        (coverage.partial, "object", "Not checked", "incomplete, as a patch is"),
+    ];
+    let counted = counted.into_iter().filter(|(number, ..)| *number > 0);
+    let mut gaps: Vec<_> =
+        counted.map(|(number, noun, what, why)| format!("{what} ({}): {why}.", count(number, noun))).collect();
+    if coverage.has_alternatives {
+        gaps.push(
+            "Some workloads are defined twice, and only the first is placed; `clusters:` tells them apart.".into(),
+        );
+    }
+    gaps.extend(run.project.notes.iter().map(|note| format!("Note: {note}.")));
+    let skipped = &run.project.skipped;
+    gaps.extend(
+        skipped.iter().take(SKIPPED_SHOWN).map(|skipped| format!("Skipped {}: {}", skipped.file, skipped.reason)),
+    );
+    if skipped.len() > SKIPPED_SHOWN {
+        gaps.push(format!("Skipped {}; `--format json` lists all.", count(skipped.len() - SKIPPED_SHOWN, "more file")));
+    }
+    gaps
+}

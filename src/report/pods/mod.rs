@@ -1,0 +1,3 @@
+//! The formats of `podfit pods`.
+
+pub mod json;

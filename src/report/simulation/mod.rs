@@ -1,0 +1,3 @@
+//! The formats of `podfit simulate`.
+
+pub mod json;

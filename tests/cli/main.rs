@@ -1,0 +1,33 @@
+//! End-to-end tests: each runs the real binary.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::print_stderr)]
+
+#[macro_use]
+mod support;
+
+mod action;
+mod baseline;
+mod bundles;
+mod conformance;
+mod custom_workloads;
+mod dialect;
+mod fixes;
+mod formats;
+mod incidents;
+mod init;
+mod input;
+mod inventories;
+mod limits;
+mod nodes;
+mod pages;
+mod pods;
+mod properties;
+mod rendering;
+mod rule_pages;
+mod rules_admission;
+mod rules_capacity;
+mod rules_placement;
+mod scenarios;
+mod setup;
+mod simulate;
+mod suppression;

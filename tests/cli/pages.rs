@@ -1,0 +1,56 @@
+//! Reads the pages in `rules/`.
+//!
+//! Each YAML block under `## Flagged` or `## Clean` is one example. A block that starts with `# podfit.yaml`
+//! is instead the config of the examples that follow it on the page.
+
+use std::fs;
+
+use crate::support::{Scratch, repository};
+
+/// Ends each line of a flagged example at which the rule must report.
+pub const MARK: &str = "# <- here";
+
+pub struct Page {
+    pub id: String,
+    pub text: String,
+    pub flagged: Vec<Example>,
+    pub clean: Vec<Example>,
+}
+
+pub struct Example {
+    pub manifest: String,
+    pub config: String,
+}
+
+impl Example {
+    pub fn folder(&self) -> Scratch {
+        Scratch::new().with("example.yaml", &self.manifest).with("podfit.yaml", &self.config)
+    }
+}
+
+/// Every page, or with `RULE` set, those whose id contains it.
+pub fn all() -> Vec<Page> {
+    let only = std::env::var("RULE").unwrap_or_default();
+    let mut paths: Vec<_> =
+        fs::read_dir(repository().join("rules")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    let named = paths.iter().map(|path| (path.file_stem().unwrap().to_str().unwrap(), path));
+    let chosen = named.filter(|(id, _)| *id != "README" && id.contains(&only));
+    chosen.map(|(id, path)| read(id, fs::read_to_string(path).unwrap())).collect()
+}
+
+fn read(id: &str, text: String) -> Page {
+    let (mut flagged, mut clean, mut config) = (Vec::new(), Vec::new(), String::new());
+    for section in text.split("\n## ") {
+        for block in section.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
+            let example = Example { manifest: block.to_owned(), config: config.clone() };
+            match section.lines().next() {
+                _ if block.starts_with("# podfit.yaml") => block.clone_into(&mut config),
+                Some("Flagged") => flagged.push(example),
+                Some("Clean") => clean.push(example),
+                _ => {}
+            }
+        }
+    }
+    Page { id: id.to_owned(), text, flagged, clean }
+}

@@ -1,0 +1,69 @@
+//! Every rule's page is run as its test.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::pages::{self, Example, MARK};
+use crate::support::{array, podfit, repository, text};
+
+fn findings(example: &Example, options: &str) -> Vec<Value> {
+    array(&example.folder().run(&format!("check --format json {options}")).json()["findings"]).to_vec()
+}
+
+#[test]
+fn every_rule_has_a_page_in_the_standard_form() {
+    let listed = podfit(repository(), "rules --format json").json();
+    let ids: BTreeSet<_> = array(&listed["rules"]).iter().map(|rule| text(&rule["id"])).collect();
+    assert_eq!(ids.len(), array(&listed["rules"]).len(), "an id is used twice");
+    for page in pages::all() {
+        assert!(ids.contains(page.id.as_str()), "{} is not in the registry", page.id);
+        assert!(page.text.starts_with(&format!("# {}\n\n", page.id)), "{}: the title is not the id", page.id);
+        let headings: Vec<_> = page.text.lines().filter_map(|line| line.strip_prefix("## ")).collect();
+        assert!(
+            matches!(headings[..], ["Why", "Flagged", "Clean"] | ["Why", "Flagged", "Clean", "Fix"]),
+            "{}: {headings:?}",
+            page.id
+        );
+    }
+}
+
+#[test]
+fn flagged_examples_are_reported_at_their_marks() {
+    for page in pages::all() {
+        assert!(!page.flagged.is_empty(), "{} has no flagged example", page.id);
+        for example in &page.flagged {
+            let marked: Vec<_> =
+                (1..).zip(example.manifest.lines()).filter(|(_, line)| line.contains(MARK)).map(|(n, _)| n).collect();
+            // With every rule on, so that an example which another rule silences is noticed.
+            let all = findings(example, "--advice");
+            let own: Vec<_> =
+                all.iter().filter(|f| f["rule"] == page.id).map(|f| f["line"].as_u64().unwrap()).collect();
+            assert!(!marked.is_empty() && own == marked, "{}: marks {marked:?}, findings {all:#?}", page.id);
+        }
+    }
+}
+
+#[test]
+fn clean_examples_are_clean_under_every_default_rule() {
+    for page in pages::all() {
+        assert!(!page.clean.is_empty(), "{} has no clean example", page.id);
+        for example in &page.clean {
+            let mut found = findings(example, "--advice");
+            found.retain(|finding| finding["level"] != "advice" || finding["rule"] == page.id);
+            assert!(found.is_empty(), "{}: {found:#?}", page.id);
+        }
+    }
+}
+
+#[test]
+fn diagnostics_read_as_reviewed() {
+    for page in pages::all() {
+        let shown = page.flagged.iter().map(|example| {
+            let folder = example.folder().with("example.yaml", example.manifest.replace(&format!("  {MARK}"), ""));
+            let output = folder.run(&format!("check --select {}", page.id)).stdout;
+            output.rsplit_once("\n\n").map_or(output.clone(), |(findings, _summary)| findings.to_owned())
+        });
+        snapshot!(format!("rule-{}", page.id), shown.collect::<Vec<_>>().join("\n\n"));
+    }
+}

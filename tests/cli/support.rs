@@ -1,0 +1,108 @@
+//! Runs podfit in a scratch folder.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{fmt, fs};
+
+use serde_json::Value;
+
+/// Compares text with `snapshots/NAME.snap`.
+macro_rules! snapshot {
+    ($name:expr, $text:expr) => {
+        insta::with_settings!(
+            {snapshot_path => $crate::support::repository().join("snapshots"), prepend_module_to_snapshot => false, omit_expression => true},
+            { insta::assert_snapshot!($name.to_string(), $text.to_string()) }
+        )
+    };
+}
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+pub struct Output {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in:\n{self}"))
+    }
+
+    /// The rule of each finding of a JSON report.
+    pub fn rules(&self) -> Vec<String> {
+        array(&self.json()["findings"]).iter().map(|finding| text(&finding["rule"]).to_owned()).collect()
+    }
+}
+
+impl fmt::Display for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "exit code {}\n{}", self.code, self.stdout)?;
+        if self.stderr.is_empty() { Ok(()) } else { write!(f, "--- standard error\n{}", self.stderr) }
+    }
+}
+
+pub fn array(value: &Value) -> &[Value] {
+    value.as_array().unwrap_or_else(|| panic!("not an array: {value}"))
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("not a string: {value}"))
+}
+
+/// The binary, set to run in `folder` and untouched by the caller's environment.
+pub fn command(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_podfit"));
+    command.current_dir(folder).env("NO_COLOR", "1").env_remove("CLICOLOR_FORCE").env_remove("GITHUB_WORKSPACE");
+    command
+}
+
+pub fn finish(command: &mut Command, stdin: &[u8]) -> Output {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // podfit may exit without reading it.
+    let _ = child.stdin.take().unwrap().write_all(stdin);
+    let output = child.wait_with_output().unwrap();
+    let read = |bytes| String::from_utf8(bytes).unwrap();
+    let (stdout, stderr) = (read(output.stdout), read(output.stderr));
+    Output { code: output.status.code().unwrap_or_else(|| panic!("killed by a signal:\n{stderr}")), stdout, stderr }
+}
+
+/// `arguments` are split at spaces.
+pub fn podfit(folder: &Path, arguments: &str) -> Output {
+    finish(command(folder).args(arguments.split_whitespace()), b"")
+}
+
+/// A folder that is removed when the test ends.
+pub struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn with(self, name: &str, content: impl AsRef<[u8]>) -> Self {
+        self.write(name, content);
+        self
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn root(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root().join(name)
+    }
+
+    /// `arguments` are split at spaces.
+    pub fn run(&self, arguments: &str) -> Output {
+        podfit(self.root(), arguments)
+    }
+}
