@@ -4,6 +4,7 @@ mod drain;
 mod failure;
 mod fate;
 mod pressure;
+mod rehearsal;
 mod rollout;
 mod taint;
 
@@ -11,5 +12,6 @@ pub use drain::{Refusal, drain};
 pub use failure::{Failover, Halt, fail};
 pub use fate::{Disruption, Fate, Outcome};
 pub use pressure::Tier;
+pub use rehearsal::{Event, Refused, Rehearsal};
 pub use rollout::{Pace, Progress, Rollout, quota_refusal, roll_out};
 pub use taint::{Stay, taint};

@@ -2,6 +2,7 @@
 
 pub mod findings;
 pub mod json;
+pub mod nodes;
 pub mod pods;
 pub mod rules;
 pub mod simulation;

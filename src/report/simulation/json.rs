@@ -2,18 +2,39 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::{not_judged, refusal};
+use crate::admission::{BudgetDemand, Subject, SubjectId};
+use crate::disruption::{Fate, Halt, Outcome, Refusal, Refused, Rehearsal, Rollout};
+use crate::manifest::{Identity, ResourceName};
 use crate::report::json::{Amounts, VERSION, amounts};
-use crate::scheduler::{Cluster, PodRef, Settlement};
+use crate::scheduler::{BudgetStatus, PodRef, Slot, Why};
 use crate::source::Str;
 
-/// Pending pods of one workload that are listed one by one.
-const PENDING_LISTED: u32 = 10_000;
+/// Pending pods that are listed one by one: of one workload, and of all.
+const PENDING_LISTED: (u32, u32) = (10_000, 200_000);
 
 #[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct SimulationReport<'a> {
     version: u32,
     pods: Vec<PodEntry<'a>>,
+    /// Pods without a node that `pods` leaves out.
+    more_pending: u64,
     nodes: Vec<NodeEntry<'a>>,
+    refused: Vec<RefusedEntry<'a>>,
+    astray: Vec<AstrayEntry<'a>>,
+    budgets: Vec<BudgetEntry<'a>>,
+    disrupted: Vec<FateEntry<'a>>,
+    halt: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rollouts: Option<Vec<RolloutEntry<'a>>>,
+}
+
+#[derive(Debug, Serialize)]
+struct Object<'a> {
+    kind: &'a str,
+    namespace: &'a str,
+    name: &'a str,
 }
 
 #[derive(Debug, Serialize)]
@@ -23,62 +44,225 @@ struct Owner<'a> {
 }
 
 #[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-struct PodEntry<'a> {
+struct Pod<'a> {
     namespace: &'a str,
     name: Str,
     owner: Option<Owner<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PodEntry<'a> {
+    #[serde(flatten)]
+    pod: Pod<'a>,
     node: Option<&'a str>,
     victims: Vec<String>,
     message: Option<String>,
     feasible_nodes: &'a [Str],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    not_judged: Option<&'static str>,
 }
 
 #[derive(Debug, Serialize)]
 struct NodeEntry<'a> {
     name: &'a str,
+    pool: Option<&'a str>,
     allocatable: Amounts<'a>,
     requested: Amounts<'a>,
 }
 
+#[derive(Debug, Serialize)]
+struct RefusedEntry<'a> {
+    #[serde(flatten)]
+    object: Object<'a>,
+    replicas: Option<u32>,
+    admitted: u32,
+    reason: String,
+}
+
+#[derive(Debug, Serialize)]
+struct AstrayEntry<'a> {
+    namespace: &'a str,
+    name: &'a str,
+    node: Option<&'a str>,
+}
+
+#[derive(Debug, Serialize)]
+struct BudgetEntry<'a> {
+    namespace: &'a str,
+    name: &'a str,
+    expected: u32,
+    healthy: u32,
+    desired: u32,
+    allowed: u32,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct FateEntry<'a> {
+    #[serde(flatten)]
+    pod: Pod<'a>,
+    from: &'a str,
+    to: Option<&'a str>,
+    outcome: &'static str,
+    after_seconds: Option<u64>,
+    blocked_by: Vec<&'a str>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct RolloutEntry<'a> {
+    #[serde(flatten)]
+    object: Object<'a>,
+    max_surge: Option<u32>,
+    max_unavailable: Option<u32>,
+    outcome: &'static str,
+    message: Option<String>,
+}
+
 impl<'a> SimulationReport<'a> {
-    pub fn of(cluster: &'a Cluster<'a>, settlement: &'a Settlement<'a>) -> Self {
-        let mut pods = BTreeMap::new();
-        fn entry<'m, 'a>(
-            pods: &'m mut BTreeMap<(usize, crate::scheduler::Slot), PodEntry<'a>>,
-            pod: &PodRef<'a>,
-        ) -> &'m mut PodEntry<'a> {
-            pods.entry((pod.subject.id.index(), pod.slot.clone())).or_insert_with(|| PodEntry {
-                namespace: pod.subject.namespace(),
-                name: pod.name(),
-                owner: pod.subject.owner_name().map(|(kind, name)| Owner { kind, name }),
-                node: None,
-                victims: Vec::new(),
-                message: None,
-                feasible_nodes: &[],
-            })
-        }
-        for placement in &settlement.placements {
-            let entry = entry(&mut pods, &placement.pod);
-            (entry.node, entry.feasible_nodes) = (Some(placement.node.as_str()), &placement.feasible);
-        }
-        for preemption in &settlement.preemptions {
-            entry(&mut pods, &preemption.preemptor)
-                .victims
-                .extend(preemption.victims.iter().map(|v| v.pod.to_string()));
-        }
-        for pending in &settlement.pending {
-            for step in 0..pending.count.min(PENDING_LISTED) {
-                let entry =
-                    entry(&mut pods, &PodRef { subject: pending.subject(), slot: pending.first.slot.plus(step) });
-                (entry.node, entry.message) = (None, pending.why.message());
-            }
-        }
+    pub fn of(rehearsal: &'a Rehearsal<'a>) -> Self {
+        let cluster = &rehearsal.cluster;
         let node = |id| NodeEntry {
             name: &cluster.node(id).name,
+            pool: cluster.node(id).pool.as_deref(),
             allocatable: amounts(&cluster.node(id).allocatable),
-            requested: cluster.requested(id).map(|(name, used)| (name.as_str(), used)).collect(),
+            requested: [(ResourceName::Cpu.as_str(), 0), (ResourceName::Memory.as_str(), 0)]
+                .into_iter()
+                .chain(cluster.requested(id).map(|(name, used)| (name.as_str(), used)))
+                .collect(),
         };
-        Self { version: VERSION, pods: pods.into_values().collect(), nodes: cluster.node_ids().map(node).collect() }
+        let refused = |one: &Refused<'a>| RefusedEntry {
+            object: Object::of(one.subject),
+            replicas: one.wanted,
+            admitted: one.admitted,
+            reason: refusal(one, cluster.world),
+        };
+        let astray = |pod: &&'a Subject<'a>| AstrayEntry {
+            namespace: pod.namespace(),
+            name: &pod.meta.id.name,
+            node: pod.pod.spec.node_name.as_ref().map(|name| name.as_str()),
+        };
+        let disruptions = || rehearsal.events.iter().map(|(_, disruption)| disruption);
+        let (pods, more_pending) = pods(rehearsal);
+        Self {
+            version: VERSION,
+            pods,
+            more_pending,
+            nodes: cluster.node_ids().map(node).collect(),
+            refused: rehearsal.refused.iter().map(refused).collect(),
+            astray: rehearsal.astray.iter().map(astray).collect(),
+            budgets: rehearsal.budgets.iter().map(BudgetEntry::of).collect(),
+            disrupted: disruptions().flat_map(|disruption| &disruption.fates).map(FateEntry::of).collect(),
+            halt: disruptions().find_map(|disruption| disruption.halt).map(|halt| match halt {
+                Halt::EveryNodeIsDown => "every-node-is-down",
+                Halt::MostOfAZoneIsDown => "most-of-a-zone-is-down",
+            }),
+            rollouts: rehearsal.rollouts.as_ref().map(|all| all.iter().map(RolloutEntry::of).collect()),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Pods<'a>(BTreeMap<(SubjectId, Slot), PodEntry<'a>>);
+
+impl<'a> Pods<'a> {
+    fn entry(&mut self, pod: &PodRef<'a>) -> &mut PodEntry<'a> {
+        self.0.entry((pod.subject.id, pod.slot.clone())).or_insert_with(|| PodEntry {
+            pod: Pod::of(pod),
+            node: None,
+            victims: Vec::new(),
+            message: None,
+            feasible_nodes: &[],
+            not_judged: None,
+        })
+    }
+}
+
+/// Every pod that went through the queue, in its final state, and how many more there are.
+fn pods<'a>(rehearsal: &'a Rehearsal<'a>) -> (Vec<PodEntry<'a>>, u64) {
+    let (mut pods, cluster) = (Pods::default(), &rehearsal.cluster);
+    for settlement in rehearsal.settlements() {
+        for placement in &settlement.placements {
+            pods.entry(&placement.pod).feasible_nodes = &placement.feasible;
+        }
+        for preemption in &settlement.preemptions {
+            let victims = preemption.victims.iter().map(|victim| victim.pod.to_string());
+            pods.entry(&preemption.preemptor).victims.extend(victims);
+        }
+    }
+    for &pod in cluster.node_ids().flat_map(|node| cluster.pods_on(node)).filter(|&&pod| cluster.is_live(pod)) {
+        let PodRef { subject, slot } = cluster.pod_ref(pod);
+        if let Some(entry) = pods.0.get_mut(&(subject.id, slot)) {
+            entry.node = Some(&cluster.node(cluster.node_of(pod)).name);
+        }
+    }
+    let ((most, mut room), mut more) = (PENDING_LISTED, 0);
+    for pending in rehearsal.pending() {
+        let (listed, message) = (pending.count.min(most).min(room.max(1)), pending.why.message());
+        room = room.saturating_sub(listed);
+        more += u64::from(pending.count - listed);
+        for step in 0..listed {
+            let entry = pods.entry(&PodRef { subject: pending.subject(), slot: pending.first.slot.plus(step) });
+            (entry.message, entry.feasible_nodes) = (message.clone(), &[]);
+            entry.not_judged = if let Why::NotJudged(reason) = pending.why { Some(not_judged(reason)) } else { None };
+        }
+    }
+    (pods.0.into_values().collect(), more)
+}
+
+impl<'a> Object<'a> {
+    fn of(subject: &Subject<'a>) -> Self {
+        let Identity { kind, namespace, name } = &subject.meta.id;
+        Self { kind, namespace, name }
+    }
+}
+
+impl<'a> Pod<'a> {
+    fn of(pod: &PodRef<'a>) -> Self {
+        let owner = pod.subject.owner_name().map(|(kind, name)| Owner { kind, name });
+        Self { namespace: pod.subject.namespace(), name: pod.name(), owner }
+    }
+}
+
+impl<'a> BudgetEntry<'a> {
+    fn of(status: &BudgetStatus<'a>) -> Self {
+        let (expected, healthy, desired) = match status.demand {
+            BudgetDemand::Computed { expected, desired } => (expected, status.healthy, desired),
+            BudgetDemand::Unscalable(_) => (0, 0, 0),
+        };
+        let Identity { namespace, name, .. } = &status.budget.meta.id;
+        Self { namespace, name, expected, healthy, desired, allowed: status.allowed() }
+    }
+}
+
+impl<'a> FateEntry<'a> {
+    fn of(fate: &'a Fate<'a>) -> Self {
+        let budgets = match &fate.outcome {
+            Outcome::Blocked(Refusal::Exhausted(status)) => std::slice::from_ref(&status.budget),
+            Outcome::Blocked(Refusal::Overlap(budgets)) => budgets,
+            _ => &[],
+        };
+        Self {
+            pod: Pod::of(&fate.pod),
+            from: &fate.from,
+            to: if let Outcome::Moved(node) = &fate.outcome { Some(node) } else { None },
+            outcome: super::outcome(&fate.outcome),
+            after_seconds: fate.deleted_after.filter(|_| matches!(fate.outcome, Outcome::Moved(_) | Outcome::Pending)),
+            blocked_by: budgets.iter().map(|budget| budget.meta.id.name.as_str()).collect(),
+        }
+    }
+}
+
+impl<'a> RolloutEntry<'a> {
+    fn of(rollout: &Rollout<'a>) -> Self {
+        let (outcome, message) = super::progress(&rollout.progress);
+        Self {
+            object: Object::of(rollout.subject),
+            max_surge: rollout.pace.map(|pace| pace.surge),
+            max_unavailable: rollout.pace.map(|pace| pace.unavailable),
+            outcome,
+            message,
+        }
     }
 }

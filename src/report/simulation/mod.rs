@@ -1,3 +1,43 @@
-//! The formats of `podfit simulate`.
+//! The formats of `podfit simulate`, and the words that they share.
 
 pub mod json;
+
+use crate::admission::World;
+use crate::disruption::{Outcome, Progress, Refused, quota_refusal};
+use crate::scheduler::NotJudged;
+
+fn outcome(outcome: &Outcome<'_>) -> &'static str {
+    match outcome {
+        Outcome::Moved(_) => "moved",
+        Outcome::Pending => "pending",
+        Outcome::Stuck => "stuck",
+        Outcome::Lost => "lost",
+        Outcome::Stays => "stays",
+        Outcome::Blocked(_) => "blocked",
+    }
+}
+
+/// A rollout's outcome, with the event that says why it stalls.
+fn progress(progress: &Progress<'_>) -> (&'static str, Option<String>) {
+    match progress {
+        Progress::Proceeds(_) => ("proceeds", None),
+        Progress::Refused(overrun) => ("refused", Some(overrun.to_string())),
+        Progress::Pending(why) => ("pending", why.message()),
+    }
+}
+
+fn not_judged(reason: NotJudged) -> &'static str {
+    match reason {
+        NotJudged::OtherScheduler => "it is left to another scheduler",
+        NotJudged::Gated => "it waits for its scheduling gates",
+        NotJudged::Unknown => "its requests, constraints or count are unknown",
+        NotJudged::PastLimit => "the simulation had reached its limit of pods",
+    }
+}
+
+/// What the API server answers to the first pod that it refuses.
+fn refusal<'a>(refused: &Refused<'a>, world: &World<'a>) -> String {
+    let rejection = refused.subject.rejection().map(|objection| objection.reason.to_string());
+    let overrun = || quota_refusal(world, refused.subject).map(|overrun| overrun.to_string());
+    rejection.or_else(overrun).unwrap_or_else(|| "a ResourceQuota has no room for the rest".to_owned())
+}

@@ -1,0 +1,86 @@
+//! The nodes that an option names.
+
+use std::str::FromStr;
+
+use crate::manifest::Taint;
+use crate::scheduler::{Cluster, NodeId};
+use crate::source::InputError;
+use crate::words;
+
+/// The value of `--taint`.
+#[derive(Clone, Debug)]
+pub struct Tainting {
+    pub target: String,
+    pub taint: Taint,
+}
+
+impl FromStr for Tainting {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (target, taint) = text.split_once('=').ok_or("write `NODE=key=value:Effect` or `NODE=key:Effect`")?;
+        let taint = taint.parse::<Taint>().map_err(|error| words::printable(&error.to_string()).into_owned())?;
+        Ok(Self { target: target.to_owned(), taint })
+    }
+}
+
+/// The nodes of all the targets, each once.
+pub fn all(cluster: &Cluster<'_>, option: &str, targets: &[String]) -> Result<Vec<NodeId>, InputError> {
+    let mut nodes = Vec::new();
+    for target in targets {
+        nodes.extend(resolve(cluster, option, target)?);
+    }
+    nodes.sort_unstable();
+    nodes.dedup();
+    Ok(nodes)
+}
+
+/// A target is a node's name, a pool's name or `label=value`.
+pub fn resolve(cluster: &Cluster<'_>, option: &str, target: &str) -> Result<Vec<NodeId>, InputError> {
+    if let Some(node) = cluster.find_node(target) {
+        return Ok(vec![node]);
+    }
+    let label = target.split_once('=');
+    let is_meant = |&id: &NodeId| match label {
+        Some((key, value)) => cluster.node(id).labels.get(key) == Some(value),
+        None => cluster.node(id).pool.as_deref() == Some(target),
+    };
+    let nodes: Vec<_> = cluster.node_ids().filter(is_meant).collect();
+    if nodes.is_empty() {
+        return Err(InputError::new(format!("`{option} {target}` matches no node")).help(advice(cluster, target)));
+    }
+    Ok(nodes)
+}
+
+fn advice(cluster: &Cluster<'_>, target: &str) -> String {
+    if cluster.world.bundle.inventory.pools.iter().any(|pool| pool.name == target) {
+        return format!("the pool `{target}` starts with no node, and no pod makes it grow");
+    }
+    let nodes = || cluster.node_ids().map(|id| cluster.node(id));
+    let labels = || nodes().flat_map(|node| node.labels.iter()).map(|label| (label.key.as_str(), label.value.as_str()));
+    let suggestion = match target.split_once('=') {
+        Some((key, value)) => {
+            // `zone=a` is a likely way to mean `topology.kubernetes.io/zone=a`.
+            let keys = || labels().map(|(known, _)| known);
+            let meant = keys().find(|&known| known == key);
+            let meant = meant.or_else(|| keys().find(|known| known.rsplit('/').next() == Some(key)));
+            meant.or_else(|| words::nearest(key, keys())).map(|key| {
+                let mut values: Vec<_> = labels().filter(|(known, _)| *known == key).map(|(_, value)| value).collect();
+                values.sort_unstable();
+                values.dedup();
+                match words::nearest(value, values.iter().copied()) {
+                    Some(value) => format!("did you mean `{key}={value}`?"),
+                    None => format!("the values of `{key}` are {}", words::quoted_list(values)),
+                }
+            })
+        }
+        None => match labels().find(|(_, value)| *value == target) {
+            Some((key, value)) => Some(format!("did you mean `{key}={value}`?")),
+            None => words::did_you_mean(target, nodes().flat_map(|node| [node.name.as_str(), node.group()])),
+        },
+    };
+    suggestion.unwrap_or_else(|| match cluster.node_ids().len() {
+        0 => "every pool starts with no node, and no pod makes one grow".to_owned(),
+        _ => format!("the nodes are {}", words::quoted_list(nodes().map(|node| &node.name))),
+    })
+}

@@ -1,0 +1,22 @@
+//! The formats of `podfit nodes`.
+
+pub mod json;
+
+use crate::inventory::{Node, Pool};
+use crate::limits;
+use crate::manifest::{Amount, ResourceList};
+use crate::model::Model;
+
+/// What a node has for other pods once its DaemonSets run.
+fn left_on(node: &Node, model: &Model<'_>) -> ResourceList {
+    let load = model.daemon_load(node);
+    let rest = |offer: &Amount| {
+        Amount::derived(offer.name.value.clone(), offer.quantity.less(load.quantity(&offer.name)), offer.span())
+    };
+    node.allocatable.iter().map(rest).collect()
+}
+
+/// None if nothing but podfit's own limit bounds the count.
+fn most_nodes(pool: &Pool) -> Option<u32> {
+    Some(pool.max).filter(|&max| max < limits::NODES || !pool.can_grow())
+}
