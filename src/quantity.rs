@@ -158,14 +158,12 @@ impl FromStr for Quantity {
         }
         let digits = digits << (10 * kibis);
         let power = 10_i128.saturating_pow((tens + 3).unsigned_abs().min(40) as u32);
-        let mut milli = if tens + 3 >= 0 {
+        let milli = if tens + 3 >= 0 {
             digits.saturating_mul(power).saturating_add(remainder.into())
         } else {
             digits / power + i128::from(remainder || digits % power != 0)
         };
-        if family == Family::Binary {
-            milli = milli.min(i128::from(i64::MAX) * 1000);
-        }
+        let milli = milli.min(if family == Family::Binary { i128::from(i64::MAX) * 1000 } else { room });
         Ok(Self { milli: if number.starts_with('-') { -milli } else { milli }, family })
     }
 }
@@ -236,6 +234,8 @@ impl Hash for Quantity {
 
 #[cfg(test)]
 mod tests {
+    use proptest::test_runner::{Config, RngSeed};
+
     use super::*;
 
     #[test]
@@ -278,5 +278,15 @@ mod tests {
         let huge: Quantity = "1e2000000000".parse().unwrap();
         assert_eq!((huge + huge).times(7).units(), i64::MAX);
         assert_eq!("1e-2000000000".parse::<Quantity>().unwrap().milli(), 1);
+    }
+
+    proptest::proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(5000) })]
+
+        #[test]
+        fn printing_and_parsing_are_inverses(text in "[+-]?[0-9]{0,18}(\\.[0-9]{0,24})?([numkMGTPE]|[KMGTPE]i|e-?[0-9])") {
+            let quantity: Quantity = text.parse().unwrap();
+            proptest::prop_assert_eq!(quantity.to_string().parse(), Ok(quantity));
+        }
     }
 }

@@ -1,9 +1,10 @@
 //! `kubectl drain`, through the eviction API.
 
 use super::fate::residents;
+use super::taint::add_taint;
 use super::{Disruption, Outcome};
 use crate::admission::BudgetDemand;
-use crate::manifest::{Budget, Phase, Stored};
+use crate::manifest::{Budget, Effect, Phase, Stored, Taint, keys};
 use crate::scheduler::{BudgetStatus, Cluster, NodeId, PodId};
 
 /// Why the eviction API refuses a pod.
@@ -19,6 +20,8 @@ pub enum Refusal<'a> {
 pub fn drain<'a>(cluster: &mut Cluster<'a>, nodes: &[NodeId]) -> Disruption<'a> {
     for &node in nodes {
         cluster.change_node(node, |node| node.cordon = node.cordon.or(Some(node.span)));
+        // The node controller mirrors a cordon as a taint, which `nodeTaintsPolicy: Honor` then sees.
+        add_taint(cluster, node, Taint::new(keys::UNSCHEDULABLE, Effect::NoSchedule));
     }
     let mut disruption = Disruption::default();
     let is_skipped = |&pod: &PodId| {

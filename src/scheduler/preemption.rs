@@ -149,11 +149,10 @@ impl Cycle<'_, '_> {
     fn shift(&mut self, sandbox: &mut Sandbox, pod: PodId, sign: i64) {
         let template = self.cluster.template_of(pod);
         sandbox.load.shift(&template.demand, sign);
-        for port in &template.ports {
-            match sandbox.ports.iter().position(|taken| taken == port) {
-                Some(index) if sign < 0 => drop(sandbox.ports.swap_remove(index)),
-                _ => sandbox.ports.push(port.clone()),
-            }
+        // Upstream keeps a set, so a port that two pods hold is free once either has gone.
+        sandbox.ports.retain(|taken| !template.ports.contains(taken));
+        if sign > 0 {
+            sandbox.ports.extend_from_slice(&template.ports);
         }
         if self.cluster.is_live(pod) {
             self.spread.shift(&template.feeds_while_live, sandbox.node, sign);
