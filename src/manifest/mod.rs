@@ -21,4 +21,6 @@ pub use policy::{
 };
 pub use resources::{Amount, Origin, ResourceList, ResourceName, Resources};
 pub use taint::{Effect, Taint, Toleration, TolerationOperator};
-pub use workload::{Controller, Hook, Owner, Phase, PodStatus, Portion, Replicas, RollingUpdate, Workload};
+pub use workload::{
+    Controller, Hook, Owner, Phase, PodStatus, Portion, Replicas, RollingUpdate, Workload, WorkloadRef,
+};

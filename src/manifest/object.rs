@@ -5,6 +5,7 @@ use std::ops::Deref;
 
 use super::{
     Autoscaler, Budget, Labels, LimitRange, NodeObject, PriorityClass, Quota, RuntimeClass, Service, Workload,
+    WorkloadRef,
 };
 use crate::source::{FileId, Span, Spanned, Str};
 use crate::yaml::{Dropped, SyntaxError};
@@ -86,6 +87,7 @@ impl fmt::Display for Meta {
 #[derive(Clone, Debug)]
 pub enum Body {
     Workload(Box<Workload>),
+    Reference(WorkloadRef),
     PriorityClass(PriorityClass),
     RuntimeClass(RuntimeClass),
     LimitRange(LimitRange),

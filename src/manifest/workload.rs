@@ -122,6 +122,14 @@ pub struct Owner {
     pub name: Str,
 }
 
+/// A workload that makes its pods from the template of another, as an Argo Rollout can.
+#[derive(Clone, Debug)]
+pub struct WorkloadRef {
+    pub kind: Str,
+    pub name: Str,
+    pub replicas: Replicas,
+}
+
 #[derive(Clone, Debug)]
 pub struct Workload {
     pub controller: Controller,

@@ -1,6 +1,6 @@
 //! The kinds that podfit models. A kind counts only with its group: Longhorn has a `Node` too.
 
-use super::Decoder;
+use super::{Decoder, Options};
 use crate::manifest::{Body, Meta};
 use crate::yaml::Node;
 
@@ -20,6 +20,7 @@ pub(super) enum Kind {
     ResourceQuota,
     Budget,
     Autoscaler,
+    ScaledObject,
     Service,
     Namespace,
     Node,
@@ -40,6 +41,7 @@ const KINDS: &[(&str, &[&str], Kind)] = &[
     ("ResourceQuota", &[""], Kind::ResourceQuota),
     ("PodDisruptionBudget", &["policy"], Kind::Budget),
     ("HorizontalPodAutoscaler", &["autoscaling"], Kind::Autoscaler),
+    ("ScaledObject", &["keda.sh"], Kind::ScaledObject),
     ("Service", &[""], Kind::Service),
     ("Namespace", &[""], Kind::Namespace),
     ("Node", &[""], Kind::Node),
@@ -56,14 +58,17 @@ impl Kind {
 }
 
 /// Whether the `kind:` lines of a document show, before any parsing, that its tree is not needed.
-pub(super) fn is_plainly_unmodelled(text: &str) -> bool {
+pub(super) fn is_plainly_unmodelled(text: &str, options: &Options) -> bool {
     let starts = memchr::memmem::find_iter(text.as_bytes(), "kind:");
     let lines = starts.filter(|&start| start == 0 || text.as_bytes()[start - 1] == b'\n');
     let mut names =
         lines.map(|start| text[start + "kind:".len()..].lines().next().unwrap_or_default().trim()).peekable();
     let is_unmodelled = |name: &str| {
         let is_word = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        is_word && !name.ends_with("List") && KINDS.iter().all(|(known, ..)| *known != name)
+        is_word
+            && !name.ends_with("List")
+            && KINDS.iter().all(|(known, ..)| *known != name)
+            && options.custom_kinds().all(|custom| custom.kind != name)
     };
     names.peek().is_some() && names.all(is_unmodelled)
 }
@@ -77,6 +82,7 @@ impl Decoder {
             Kind::ResourceQuota => Body::Quota(self.quota(root)),
             Kind::Budget => Body::Budget(self.budget(root)),
             Kind::Autoscaler => self.autoscaler(root, meta).map_or(Body::Partial, Body::Autoscaler),
+            Kind::ScaledObject => self.scaled_object(root, meta).map_or(Body::Partial, Body::Autoscaler),
             Kind::Service => Body::Service(self.service(root)),
             Kind::Namespace => Body::Namespace,
             Kind::Node => Body::Node(Box::new(self.node(root))),

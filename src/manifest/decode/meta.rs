@@ -51,6 +51,11 @@ pub(super) fn hook(root: Node<'_>) -> Option<Hook> {
     Some(Hook::Lifecycle { deleted_on_success: policy.is_some_and(|policy| policy.contains("succeeded")) })
 }
 
+/// Whether the object was read back from a cluster.
+pub(super) fn is_exported(root: Node<'_>) -> bool {
+    ["metadata.uid", "status.observedGeneration", "status.active"].iter().any(|path| root.at(path).is_some())
+}
+
 /// The controlling owner. A Deployment's ReplicaSet is reported as the Deployment.
 pub(super) fn owner(root: Node<'_>, labels: &Labels) -> Option<Owner> {
     let mut references = root.at("metadata.ownerReferences")?.items();

@@ -1,8 +1,10 @@
 //! From YAML trees to typed objects. Nothing here fails: what does not decode becomes a problem of its object.
 
 mod affinity;
+mod autoscaler;
 mod container;
 mod custom;
+mod custom_kind;
 mod decoder;
 mod kinds;
 mod meta;
@@ -13,7 +15,7 @@ mod workload;
 
 use rayon::prelude::*;
 
-pub use custom::CustomKind;
+pub use custom_kind::CustomKind;
 pub use decoder::is_placeholder;
 
 use self::decoder::Decoder;
@@ -35,6 +37,11 @@ pub struct Options {
 impl Options {
     pub fn new(namespace: &str, users_kinds: &[CustomKind]) -> Self {
         Self { namespace: namespace.into(), custom_kinds: users_kinds.to_vec() }
+    }
+
+    /// The user's come first, and so can replace a built-in one.
+    fn custom_kinds(&self) -> impl Iterator<Item = &CustomKind> {
+        self.custom_kinds.iter().chain(custom_kind::built_in())
     }
 }
 
@@ -67,7 +74,7 @@ impl Manifest {
 }
 
 fn read_piece(piece: Piece<'_>, options: &Options, manifest: &mut Manifest) {
-    let depth = if kinds::is_plainly_unmodelled(piece.text()) { Depth::Header } else { Depth::Whole };
+    let depth = if kinds::is_plainly_unmodelled(piece.text(), options) { Depth::Header } else { Depth::Whole };
     let document = match piece.parse(depth) {
         Ok(Some(document)) => document,
         Ok(None) => return,
@@ -115,6 +122,14 @@ fn read_item(root: Node<'_>, inherited: (Option<&str>, Option<&str>), options: &
     let known = Kind::of(group, kind);
     let mut decoder = Decoder::default();
     let mut meta = decoder.meta(root, kind, known, options);
+    let is_named = |custom: &&CustomKind| custom.kind == kind && custom.group == group;
+    if let Some(custom) = known.is_none().then(|| options.custom_kinds().find(is_named)).flatten() {
+        meta.ignored_rules.clone_from(&decoder.ignored_rules);
+        let objects = custom::objects(root, custom, &meta);
+        if !objects.is_empty() {
+            return manifest.objects.extend(objects);
+        }
+    }
     let body = match known {
         Some(known) => decoder.body(root, known, &meta),
         None => Body::Other { group: group.into() },

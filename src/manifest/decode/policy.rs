@@ -3,8 +3,8 @@
 use super::affinity::SET_OPERATORS;
 use super::{Decoder, stray};
 use crate::manifest::{
-    Autoscaler, Budget, Effect, LimitItem, LimitRange, LimitScope, Meta, NodeObject, Operator, Origin, PriorityClass,
-    Quota, QuotaScope, ResourceList, ResourceName, RuntimeClass, ScopeName, Service, Taint, UtilizationMetric,
+    Budget, Effect, LimitItem, LimitRange, LimitScope, Meta, NodeObject, Operator, Origin, PriorityClass, Quota,
+    QuotaScope, ResourceList, RuntimeClass, ScopeName, Service, Taint,
 };
 use crate::source::Spanned;
 use crate::yaml::Node;
@@ -112,34 +112,6 @@ impl Decoder {
             });
         }
         Budget { is_unresolved, ..budget }
-    }
-
-    pub(super) fn autoscaler(&mut self, root: Node<'_>, meta: &Meta) -> Option<Autoscaler> {
-        let spec = root.get("spec")?;
-        let metrics = spec.get("metrics").filter(|metrics| metrics.items().len() > 0);
-        let utilization = match metrics {
-            Some(metrics) => self.list(metrics, Self::utilization_metric),
-            None => {
-                let span = spec.get("targetCPUUtilizationPercentage").map_or(meta.span, Node::span);
-                vec![UtilizationMetric { resource: span.with(ResourceName::Cpu), container: None }]
-            }
-        };
-        Some(Autoscaler {
-            target_kind: spec.str_at("scaleTargetRef.kind")?.into(),
-            target_name: self.name(spec.at("scaleTargetRef.name")?)?,
-            min_replicas: spec.get("minReplicas").map_or(Some(meta.span.with(1)), |count| self.count(count)),
-            max_replicas: spec.get("maxReplicas").and_then(|count| self.count(count)),
-            utilization,
-        })
-    }
-
-    fn utilization_metric(&mut self, node: Node<'_>) -> Option<UtilizationMetric> {
-        let source = node.get("resource").or_else(|| node.get("containerResource"))?;
-        source.at("target.averageUtilization").or_else(|| source.get("targetAverageUtilization"))?;
-        Some(UtilizationMetric {
-            resource: self.name(source.get("name")?)?.map(|name| name.as_str().into()),
-            container: source.get("container").and_then(|name| self.name(name)),
-        })
     }
 
     pub(super) fn service(&mut self, root: Node<'_>) -> Service {

@@ -19,7 +19,7 @@ impl Decoder {
             hook: meta::hook(root),
             owner: meta::owner(root, &meta.labels),
             status: None,
-            is_exported: root.at("status.observedGeneration").is_some() || root.at("metadata.uid").is_some(),
+            is_exported: meta::is_exported(root),
             is_mirror: meta::annotation(root, "kubernetes.io/config.mirror").is_some(),
         };
         if kind == Kind::Pod {

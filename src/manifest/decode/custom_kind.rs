@@ -1,0 +1,78 @@
+//! How a custom resource that makes pods is described. Doc comments here become part of the config's schema.
+
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::manifest::Controller;
+
+/// A kind that makes pods, and where in it they are described. A path is keys joined by dots.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct CustomKind {
+    /// The part of `apiVersion` before the `/`.
+    pub(super) group: String,
+    pub(super) kind: String,
+    /// The built-in kind whose pods its own are most like. Defaults to `ReplicaSet`.
+    #[serde(default)]
+    pub(super) like: Like,
+    pub(super) pods: Vec<PodSet>,
+    /// The path of a `{kind, name}` reference to a workload whose template it uses when it has none.
+    pub(super) workload_ref: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+pub(super) enum Like {
+    #[default]
+    #[serde(alias = "Deployment")]
+    ReplicaSet,
+    StatefulSet,
+    DaemonSet,
+    Job,
+}
+
+/// Pods that are made from one template.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(super) struct PodSet {
+    /// The path of a list or mapping with one such set in each entry. The other paths then start at the entry.
+    pub each: Option<String>,
+    /// Added to the object's name. With `each`, the entry's key or name is.
+    pub name: Option<String>,
+    /// The path of the pod template: what has `metadata` and `spec`.
+    pub template: String,
+    /// Paths of counts that are multiplied. A missing one is 1; `a | b` takes the first that is there.
+    #[serde(default)]
+    pub replicas: Vec<String>,
+    /// Takes one from the last count if this path is there.
+    pub less_one_if: Option<String>,
+    /// The fewest pods to reckon with, for a kind that scales from zero.
+    #[serde(default)]
+    pub at_least: u32,
+}
+
+impl Like {
+    pub fn controller(self) -> Controller {
+        match self {
+            Self::ReplicaSet => Controller::ReplicaSet,
+            Self::StatefulSet => Controller::StatefulSet,
+            Self::DaemonSet => Controller::DaemonSet(None),
+            Self::Job => Controller::Job { waits_for_failure: false },
+        }
+    }
+}
+
+pub(super) fn built_in() -> &'static [CustomKind] {
+    static TABLE: LazyLock<Vec<CustomKind>> =
+        LazyLock::new(|| serde_yaml::from_str(include_str!("custom_kinds.yaml")).unwrap_or_default());
+    &TABLE
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_table_parses() {
+        serde_yaml::from_str::<Vec<super::CustomKind>>(include_str!("custom_kinds.yaml")).unwrap();
+    }
+}
