@@ -131,7 +131,7 @@ impl Diagnostic for Excerpt {
     }
 }
 
-/// Draws the labels, a frame for each file. The first label is the primary one.
+/// Draws the labels. The first is the primary one, and its frame comes first.
 pub(super) fn draw(
     out: &mut dyn Write,
     sources: &Sources,
@@ -142,8 +142,11 @@ pub(super) fn draw(
     let handler =
         GraphicalReportHandler::new_themed(theme).with_width(style.width).with_context_lines(1).with_links(false);
     let mut rest = labels.to_vec();
-    while let Some(&(Span { file, .. }, _)) = rest.first() {
-        let own: Vec<_> = rest.extract_if(.., |(span, _)| span.file == file).collect();
+    while let Some(&(Span { file, start, .. }, _)) = rest.first() {
+        // miette sorts by position, so the primary label and its neighbours are drawn by themselves.
+        let reach = if rest.len() == labels.len() { 2 } else { u32::MAX };
+        let is_near = |span: Span| sources[file].line_of(span.start).abs_diff(sources[file].line_of(start)) <= reach;
+        let own: Vec<_> = rest.extract_if(.., |(span, _)| span.file == file && is_near(*span)).collect();
         let mut drawn = String::new();
         handler.render_report(&mut drawn, &Excerpt::new(&sources[file], &own)).map_err(io::Error::other)?;
         // What comes before the frame is miette's heading, which is empty: the caller writes its own.

@@ -22,8 +22,8 @@ pub fn read<T: DeserializeOwned + Default>(sources: &Sources, file: FileId) -> R
             return Err(InputError::at(document.root().head(), "this file may hold only one YAML document"));
         }
         if let Some(dropped) = document.dropped.first() {
-            return Err(InputError::at(dropped.span, "this would be ignored")
-                .help("a key is given twice, or the document ends before it"));
+            let why = if dropped.winner.is_some() { "the same key comes again" } else { "the document has ended" };
+            return Err(InputError::at(dropped.span, format!("this would be ignored, because {why}")));
         }
     }
     let Some(piece) = found else { return Ok(T::default()) };
