@@ -1,0 +1,68 @@
+use rustc_hash::FxHashSet;
+
+use super::guard::Guard;
+use crate::admission::{Namespaces, is_controller_label};
+use crate::lint::rules::prelude::*;
+use crate::manifest::decode::is_placeholder;
+use crate::manifest::{Body, Object, Selector};
+
+pub const RULE: Rule = rule!("pdb-selects-nothing", Disruption, Warning, Bundle(check))
+    .replaces(&["pdb-blocks-all-evictions", "pdb-blocks-unhealthy-pods"]);
+
+/// Common custom resources that make no pods.
+const PODLESS: [&str; 12] = [
+    "Certificate",
+    "ClusterIssuer",
+    "DestinationRule",
+    "ExternalSecret",
+    "Gateway",
+    "IngressRoute",
+    "Issuer",
+    "PodMonitor",
+    "PrometheusRule",
+    "SealedSecret",
+    "ServiceMonitor",
+    "VirtualService",
+];
+
+fn check(model: &Model<'_>, report: &mut Report) {
+    let unmatched: Vec<_> = Guard::checked(model).filter(|guard| guard.selected.is_empty()).collect();
+    if unmatched.is_empty() {
+        return;
+    }
+    let world = model.world;
+    let objects = world.bundle.members.iter().map(|member| member.object);
+    let open: FxHashSet<_> = objects.filter(|o| may_make_unseen_pods(o)).map(|o| o.meta.id.namespace.as_str()).collect();
+    let inhabited: FxHashSet<_> = world.subjects.iter().map(Subject::namespace).collect();
+    for guard in unmatched {
+        let (meta, namespace) = (guard.budget.meta, guard.budget.meta.id.namespace.as_str());
+        let label = match guard.budget.selector.as_deref() {
+            None => "a budget without a selector selects no pod".to_owned(),
+            Some(_) if open.contains(namespace) || !inhabited.contains(namespace) => continue,
+            Some(selector) if !world.select(&Namespaces::only(namespace), &as_written(selector)).is_empty() => continue,
+            Some(selector) => format!("no pod in `{namespace}` matches `{selector}`"),
+        };
+        report
+            .add(meta, guard.selector_span(), format!("{meta} protects nothing"))
+            .label(label)
+            .help("copy the workload's own `selector`. A budget matches the labels of pods, not those of their workload.");
+    }
+}
+
+/// Without the labels that only a controller sets.
+fn as_written(selector: &Selector) -> Selector {
+    Selector { requirements: selector.requirements.iter().filter(|r| !is_controller_label(&r.key)).cloned().collect() }
+}
+
+/// Whether an operator may make pods from it, or give its pods labels of its own.
+fn may_make_unseen_pods(object: &Object) -> bool {
+    const BUILT_IN: [&str; 8] =
+        ["Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job", "CronJob"];
+    let kind = object.meta.id.kind.as_str();
+    match &object.body {
+        Body::Other { group } => group.contains('.') && !group.ends_with(".k8s.io") && !PODLESS.contains(&kind),
+        Body::Workload(workload) => !BUILT_IN.contains(&kind) || workload.labels.iter().any(|label| is_placeholder(&label.value)),
+        Body::Partial | Body::Reference(_) => true,
+        _ => false,
+    }
+}

@@ -1,0 +1,65 @@
+use crate::disruption::{Progress, Rollout};
+use crate::lint::rules::prelude::*;
+use crate::manifest::{Controller, PodSpec, RollingUpdate};
+use crate::scheduler::{Census, Unfit};
+use crate::source::Span;
+
+pub const RULE: Rule = rule!("rollout-deadlock", Disruption, Warning, Workload(check)).nodes(Nodes::Helpful);
+
+fn check<'a>(subject: &'a Subject<'a>, model: &Model<'a>, report: &mut Report) {
+    match subject.workload.controller {
+        Controller::Deployment(Some(update)) => check_deployment(subject, update, model, report),
+        Controller::DaemonSet(Some(update)) => check_daemon_set(subject, update, report),
+        _ => {}
+    }
+}
+
+fn check_deployment(subject: &Subject<'_>, update: RollingUpdate, model: &Model<'_>, report: &mut Report) {
+    let Some(Rollout { pace: Some(pace), progress: Progress::Pending(why), .. }) = model.rollout(subject) else { return };
+    let Some(census) = why.census().filter(|_| pace.unavailable == 0) else { return };
+    let (span, label, cure) = obstacle(subject, census);
+    let rounding = match update.max_unavailable {
+        Some(written) if written.is_zero() => (written.span, "and no old pod may go first".to_owned()),
+        Some(written) => (written.span, format!("and {written} rounds down to 0, so no old pod may go first")),
+        None => {
+            let span = subject.scale.span().unwrap_or(subject.meta.span);
+            (span, "the default `maxUnavailable` of 25% rounds down to 0, so no old pod may go first".to_owned())
+        }
+    };
+    report
+        .add(subject.meta, span, format!("the first update of {subject} will hang, with its new pod Pending"))
+        .label(label)
+        .also_each([rounding])
+        .help(format!("set `strategy.rollingUpdate.maxUnavailable: 1`, or {cure}"));
+}
+
+/// What keeps the surge pod off the nodes that it could otherwise use, and the other way to cure that.
+fn obstacle(subject: &Subject<'_>, census: &Census) -> (Span, String, &'static str) {
+    const ADD_A_NODE: &str = "add a node";
+    let spec: &PodSpec = &subject.pod.spec;
+    let repelled = &spec.pod_anti_affinity.required;
+    let request = census.shortages().find_map(|name| subject.pod.size.as_ref()?.requests.get(name));
+    if census.has(&Unfit::AntiAffinity) && !repelled.is_empty() {
+        let cure = "add `matchLabelKeys: [pod-template-hash]` to the term";
+        (repelled.span, "the old pods repel the new one from every node".into(), cure)
+    } else if let Some(port) = spec.host_ports().next().filter(|_| census.has(&Unfit::PortTaken)) {
+        (port.span, format!("host port {} is taken on every node", port.number), ADD_A_NODE)
+    } else if let Some(spread) = spec.spread.iter().find(|spread| spread.is_hard() && census.has(&Unfit::Skewed)) {
+        (spread.when_unsatisfiable.span, "one more pod fits nowhere within this skew".into(), ADD_A_NODE)
+    } else if let Some(request) = request {
+        (request.span(), format!("no node has {request} of {} to spare for one more pod", request.name), ADD_A_NODE)
+    } else {
+        (subject.meta.span, format!("for one more pod, {census}"), ADD_A_NODE)
+    }
+}
+
+fn check_daemon_set(subject: &Subject<'_>, update: RollingUpdate, report: &mut Report) {
+    let port = subject.running().and_then(|pod| pod.spec.host_ports().next());
+    if let Some((surge, port)) = update.max_surge.filter(|surge| !surge.is_zero()).zip(port) {
+        report
+            .add(subject.meta, surge.span, format!("the first update of {subject} will hang, with its new pod Pending"))
+            .label("the new pod must start beside the old one")
+            .also(port.span, format!("which holds host port {}", port.number))
+            .help("set `maxSurge: 0` and `maxUnavailable: 1`");
+    }
+}
