@@ -1,1 +1,75 @@
+//! YAML and JSON as people save them, against what kubectl 1.34 made of each file.
 
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{Scratch, array, podfit, repository, text};
+
+fn verdicts(report: &Value) -> Vec<String> {
+    let verdict = |w: &Value| json!([w["name"], w["rejection"].is_null(), w["qosClass"], w["priority"], w["requests"]]);
+    let mut verdicts: Vec<_> =
+        array(&report["workloads"]).iter().map(|workload| verdict(workload).to_string()).collect();
+    verdicts.sort();
+    verdicts
+}
+
+#[test]
+fn files_are_read_as_kubectl_reads_them() {
+    let folder = repository().join("tests/fixtures/dialect");
+    for line in fs::read_to_string(folder.join("expected.jsonl")).unwrap().lines() {
+        let case: Value = serde_json::from_str(line).unwrap();
+        let file = text(&case["file"]);
+        if case["accepted"] == false {
+            let report = podfit(&folder, &format!("check --format json {file}")).json();
+            assert!(
+                array(&report["findings"]).iter().any(|finding| finding["level"] == "error"),
+                "{file} is not refused"
+            );
+            continue;
+        }
+        let plain = json!({"apiVersion": "v1", "kind": "List", "items": case["objects"]}).to_string();
+        let expected =
+            verdicts(&Scratch::new().with("plain.json", plain).run("pods --allow-empty --format json").json());
+        let workloads =
+            array(&case["objects"]).iter().filter(|object| matches!(text(&object["kind"]), "Pod" | "Deployment"));
+        assert_eq!(expected.len(), workloads.count(), "{file}");
+        assert_eq!(
+            verdicts(&podfit(&folder, &format!("pods --allow-empty --format json {file}")).json()),
+            expected,
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn the_encoding_of_a_manifest_a_config_or_an_inventory_changes_nothing() {
+    let files = [
+        ("podfit.yaml", "# Zürich\ninventory: [nodes.yaml]\nrules:\n  bare-pod: off\n"),
+        ("nodes.yaml", "pools:\n  - name: small\n    count: 1\n    allocatable: {cpu: 1, memory: 1Gi}\n"),
+        (
+            "pod.yaml",
+            "# café\napiVersion: v1\nkind: Pod\nmetadata: {name: big}\nspec:\n  containers:\n    - name: app\n      image: app\n      resources:\n        limits: {cpu: 2, memory: 1Gi}\n",
+        ),
+    ];
+    let utf16 =
+        |text: &str, unit: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect();
+    let forms: [&dyn Fn(&str) -> Vec<u8>; 6] = [
+        &|text| text.into(),
+        &|text| format!("\u{feff}{text}").into(),
+        &|text| text.replace('\n', " \r\n").into(),
+        &|text| utf16(&text.replace('\n', "\r\n"), u16::to_le_bytes),
+        &|text| utf16(text, u16::to_be_bytes),
+        &|text| text.chars().map(|character| character as u8).collect(),
+    ];
+    let run = |form: &dyn Fn(&str) -> Vec<u8>| {
+        files
+            .iter()
+            .fold(Scratch::new(), |folder, (name, text)| folder.with(name, form(text)))
+            .run("--format short")
+            .to_string()
+    };
+    let plain = run(forms[0]);
+    assert!(plain.contains("pod.yaml:10:23: error[request-exceeds-every-node]"), "{plain}");
+    forms.iter().for_each(|form| assert_eq!(run(form), plain));
+}
