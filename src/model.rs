@@ -1,17 +1,26 @@
 //! Everything that is known of one bundle. Each part is worked out at most once, and only if asked for.
 
+mod memo;
+mod room;
+mod usage;
+
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
+use std::{iter, ptr};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::memo::Memo;
+use self::room::Rooms;
+pub use self::room::{Misfit, Room};
+pub use self::usage::{Commitment, Spare};
 use crate::admission::{Subject, SubjectId, World, daemon_set_targets};
 use crate::disruption::{self, Disruption, Outcome, Rollout};
 use crate::inventory::{Inventory, Node};
 use crate::manifest::{Amount, Container, ResourceList, ResourceName, keys};
 use crate::quantity::Quantity;
-use crate::scheduler::{Cluster, Eligibilities, Eligibility, NodeId, Settlement, Simulation};
+use crate::scheduler::{Cluster, Eligibilities, Eligibility, NodeId, Pending, Settlement, Simulation};
 use crate::source::{Span, Str};
 
 /// What follows when some nodes fail together.
@@ -23,11 +32,27 @@ pub struct Loss<'a> {
     pub disruption: Disruption<'a>,
 }
 
+/// Workloads of one class have the same eligible nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NodeClass(usize);
+
+impl NodeClass {
+    /// Workloads with the same constraints share one `Eligibility`, so its address names the class.
+    fn of(eligibility: &Eligibility<'_>) -> Self {
+        Self(ptr::from_ref(eligibility).addr())
+    }
+}
+
 pub struct Model<'a> {
     pub world: &'a World<'a>,
     eligibilities: Eligibilities<'a>,
     daemon_sets: Vec<&'a Subject<'a>>,
+    rooms: Rooms<'a>,
+    spares: Memo<(NodeClass, ResourceName), Spare>,
+    overlaps: Memo<(NodeClass, NodeClass), bool>,
+    zone_spans: Memo<NodeClass, bool>,
     simulation: OnceLock<Option<Simulation<'a>>>,
+    unplaced: OnceLock<FxHashMap<SubjectId, Vec<Pending<'a>>>>,
     node_losses: OnceLock<Vec<Loss<'a>>>,
     zone_losses: OnceLock<Vec<Loss<'a>>>,
     rollouts: OnceLock<FxHashMap<SubjectId, Rollout<'a>>>,
@@ -40,7 +65,12 @@ impl<'a> Model<'a> {
             world,
             eligibilities: Eligibilities::new(world),
             daemon_sets: world.applied().filter(|s| s.workload.is_daemon_set() && s.sized().is_some()).collect(),
+            rooms: Rooms::default(),
+            spares: Memo::default(),
+            overlaps: Memo::default(),
+            zone_spans: Memo::default(),
             simulation: OnceLock::new(),
+            unplaced: OnceLock::new(),
             node_losses: OnceLock::new(),
             zone_losses: OnceLock::new(),
             rollouts: OnceLock::new(),
@@ -57,12 +87,49 @@ impl<'a> Model<'a> {
         self.eligibilities.of(subject)
     }
 
+    pub fn node_class(&self, subject: &Subject<'_>) -> Option<NodeClass> {
+        self.eligibility(subject).map(NodeClass::of)
+    }
+
+    /// Whether pods of the two could land on one node. Without an inventory only their selectors can rule that out.
+    pub fn may_share_a_node(&self, one: &Subject<'_>, other: &Subject<'_>) -> bool {
+        let Some((ours, theirs)) = self.eligibility(one).zip(self.eligibility(other)) else {
+            let (ours, theirs) = (&one.pod.spec.node_selector, &other.pod.spec.node_selector);
+            return ours.iter().all(|label| theirs.get(&label.key).is_none_or(|value| value == *label.value));
+        };
+        self.overlaps.get((NodeClass::of(ours), NodeClass::of(theirs)), || {
+            let names: FxHashSet<_> = ours.eligible.iter().map(|node| &node.name).collect();
+            theirs.eligible.iter().any(|node| names.contains(&node.name))
+        })
+    }
+
+    /// Whether its eligible nodes are in more than one zone.
+    pub fn spans_zones(&self, subject: &Subject<'_>) -> bool {
+        let Some(nodes) = self.eligibility(subject) else { return false };
+        self.zone_spans.get(NodeClass::of(nodes), || {
+            let mut zones = nodes.eligible.iter().map(|node| node.labels.get(keys::ZONE));
+            zones.next().is_some_and(|first| zones.any(|zone| zone != first))
+        })
+    }
+
+    /// The checked workload that answers for a pod: its own, or for a pod of a snapshot, its owner.
+    pub fn answering_for(&self, subject: &'a Subject<'a>) -> Option<&'a Subject<'a>> {
+        // Pod, Job, CronJob is the longest real chain. The bound also ends a cycle of owners.
+        let owners = iter::successors(Some(subject), |owned| owned.owner.map(|owner| &self.world[owner]));
+        owners.take(3).find(|subject| subject.is_checked())
+    }
+
     /// The least and the most `oom_score_adj` of a container over its eligible nodes.
     pub fn oom_score_adj(&self, subject: &Subject<'_>, container: &Container) -> Option<(i32, i32)> {
         let nodes = self.eligibility(subject).into_iter().flat_map(|nodes| &nodes.eligible);
         let memory = nodes.map(|node| node.capacity.count(&ResourceName::Memory)).filter(|&bytes| bytes > 0);
         let on = |capacity| subject.pod.oom_score_adj(container, capacity);
         on(memory.clone().min()).zip(on(memory.max()))
+    }
+
+    /// Those that are applied, and whose requests are known.
+    pub fn daemon_sets(&self) -> &[&'a Subject<'a>] {
+        &self.daemon_sets
     }
 
     /// The DaemonSets that make a pod for the node.
@@ -90,6 +157,26 @@ impl<'a> Model<'a> {
     /// The steady state, if something has asked for it already.
     pub fn simulated(&self) -> Option<&Simulation<'a>> {
         self.simulation.get()?.as_ref()
+    }
+
+    /// The pods that a checked workload answers for, and for which the steady state found no node.
+    pub fn unplaced(&self, subject: &Subject<'_>) -> &[Pending<'a>] {
+        let by_workload = self.unplaced.get_or_init(|| {
+            let mut by_workload: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            let all = self.simulation().into_iter().flat_map(|steady| &steady.settlement.pending);
+            for pending in all.filter(|pending| pending.is_judged()) {
+                if let Some(workload) = self.answering_for(pending.subject()) {
+                    by_workload.entry(workload.id).or_default().push(pending.clone());
+                }
+            }
+            by_workload
+        });
+        by_workload.get(&subject.id).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether some pod of a checked workload is refused or unplaced before anything goes wrong.
+    pub fn is_below_strength(&self, subject: &Subject<'_>) -> bool {
+        subject.quota_cap.is_some() || !self.unplaced(subject).is_empty()
     }
 
     /// The nodes whose failure leaves a pod without a node, or makes one preempt.

@@ -1,0 +1,111 @@
+//! The places and phrases that the rules of fit share.
+
+use crate::inventory::Node;
+use crate::lint::rules::prelude::*;
+use crate::manifest::{Amount, Origin, Replicas, ResourceName};
+use crate::model::Misfit;
+use crate::scheduler::{Unfit, Why};
+use crate::source::Span;
+
+/// As in "node `a`", or "a node of pool `general`".
+pub fn node_like(node: &Node) -> String {
+    node.pool.as_ref().map_or_else(|| format!("node `{}`", node.name), |pool| format!("a node of pool `{pool}`"))
+}
+
+/// As in "500m of cpu".
+pub fn amount_of(amount: &Amount) -> String {
+    format!("{amount} of {}", amount.name)
+}
+
+/// The written count of replicas, or else the workload's name.
+pub fn replicas_span(subject: &Subject<'_>) -> Span {
+    if let Replicas::Count(count) = subject.workload.replicas { count.span } else { subject.meta.span }
+}
+
+/// As in "2 of the 5 replicas of Deployment web", or only the workload if it has one pod.
+pub fn some_of(subject: &Subject<'_>, pods: u32) -> String {
+    match subject.scale.usual() {
+        Some(1) if pods == 1 => subject.to_string(),
+        Some(all) if pods < all => format!("{pods} of the {all} replicas of {subject}"),
+        _ => format!("every replica of {subject}"),
+    }
+}
+
+/// Starts a finding at an amount. One that another object supplied is shown there, and blamed on the workload.
+pub fn add_at<'r>(report: &'r mut Report, subject: &Subject<'_>, amount: &Amount, message: String) -> &'r mut Draft {
+    if subject.meta.extent.contains(amount.span()) {
+        return report.add(subject.meta, amount.span(), message);
+    }
+    report
+        .add(subject.meta, subject.meta.span, message)
+        .also(amount.span(), format!("the {} comes from here", amount.name))
+}
+
+/// What a pod requests of one resource, and how that came about.
+pub fn request_label(subject: &Subject<'_>, total: &Amount) -> String {
+    let (spec, name) = (&subject.pod.spec, &*total.name);
+    let is_largest_part = |part: &Amount| part.span() == total.span();
+    let part = spec.containers.iter().find_map(|container| {
+        Some((container, container.resources.requests.get(name).filter(|part| is_largest_part(part))?))
+    });
+    let who = match part {
+        Some((container, part)) if part.origin == Origin::Limit => {
+            format!("{container} sets only a limit, so it requests {}", amount_of(part))
+        }
+        Some((container, part)) => format!("{container} requests {}", amount_of(part)),
+        None => format!("the pod requests {}", amount_of(total)),
+    };
+    let overhead = spec.overhead.as_ref().and_then(|overhead| overhead.non_zero(name));
+    match (part.filter(|(_, part)| *part != total), overhead) {
+        (Some(_), Some(overhead)) => format!("{who}, and the pod {total} with {overhead} of overhead"),
+        (Some(_), None) => format!("{who}, and the whole pod {total}"),
+        (None, _) => who,
+    }
+}
+
+/// The node's side of a misfit, with `lead` naming the node.
+pub fn allocatable_place(misfit: &Misfit<'_>, lead: &str) -> (Span, String) {
+    let (node, name) = (misfit.node, &*misfit.shortage.request.name);
+    let about = if node.is_estimated && *name != ResourceName::Cpu { "an estimated " } else { "" };
+    match node.allocatable.non_zero(name) {
+        Some(offer) => (offer.span(), format!("{lead} has {about}{offer} allocatable")),
+        None => (node.span, format!("{lead} has no {name}")),
+    }
+}
+
+/// The scheduler's count of the nodes that turn the pod away.
+pub fn verdict(why: &Why) -> String {
+    let sentence = why.census().map(ToString::to_string).or_else(|| why.message()).unwrap_or_default();
+    sentence.trim_end_matches('.').to_owned()
+}
+
+/// The pod's requests that some node cannot meet.
+pub fn short_requests<'s>(subject: &'s Subject<'_>, why: &'s Why) -> impl Iterator<Item = &'s Amount> {
+    let names = why.census().into_iter().flat_map(|census| census.shortages());
+    names.filter_map(|name| subject.pod.size.as_ref()?.requests.get(name))
+}
+
+/// A label on each request that some node cannot meet.
+pub fn short_places(subject: &Subject<'_>, why: &Why) -> Vec<(Span, String)> {
+    short_requests(subject, why).map(|request| (request.span(), request_label(subject, request))).collect()
+}
+
+/// What would let the pod in, by the first of the scheduler's reasons that the author can act on.
+pub fn cure(why: &Why) -> &'static str {
+    let of_reason = |reason: &Unfit| match reason {
+        Unfit::Short(ResourceName::Pods) => Some("add nodes, or raise their `maxPods`"),
+        Unfit::Short(_) => Some("lower the requests, or add nodes"),
+        Unfit::PortTaken => Some("drop the host port, or add nodes: a node gives each port to one pod"),
+        Unfit::NoSpreadKey => Some("label the nodes with each `topologyKey`, or spread with `ScheduleAnyway`"),
+        Unfit::Skewed => Some("raise `maxSkew`, or spread with `ScheduleAnyway`"),
+        Unfit::Affinity => Some("make room beside the pods that it must run with, or make that affinity preferred"),
+        Unfit::AntiAffinity => Some("make its anti-affinity preferred, or add nodes"),
+        Unfit::OthersAntiAffinity => Some("narrow the anti-affinity of the pods that keep it away, or add nodes"),
+        _ => None,
+    };
+    match why.census() {
+        Some(census) => census.reasons.keys().find_map(of_reason).unwrap_or("add a node that it may run on"),
+        None if matches!(why, Why::KubeletRefuses(_)) => "remove `nodeName`, so that the scheduler picks a node",
+        None => "correct its node affinity",
+    }
+}

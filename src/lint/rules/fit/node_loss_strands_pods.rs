@@ -1,0 +1,17 @@
+use super::explain;
+use super::stranded::{self, Stranded};
+use crate::lint::rules::prelude::*;
+
+pub const RULE: Rule = rule!("node-loss-strands-pods", Fit, Warning, Bundle(check)).nodes(Nodes::Required);
+
+fn check(model: &Model<'_>, report: &mut Report) {
+    for Stranded { service, loss, pods, why } in stranded::worst(model, model.node_losses()).into_values() {
+        let message = format!("losing node `{}` leaves {} Pending", loss.name, explain::some_of(service, pods));
+        report
+            .add(service.meta, explain::replicas_span(service), message)
+            .label(explain::verdict(why))
+            .also_each(explain::short_places(service, why))
+            .also(loss.span, format!("if `{}` fails", loss.name))
+            .help(format!("{}. `podfit simulate --fail {}` shows every pod's fate.", explain::cure(why), loss.name));
+    }
+}

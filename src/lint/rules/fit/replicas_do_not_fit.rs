@@ -1,0 +1,36 @@
+use super::{explain, is_placeholder};
+use crate::lint::rules::prelude::*;
+use crate::manifest::Amount;
+use crate::scheduler::Why;
+use crate::source::Span;
+
+pub const RULE: Rule = rule!("replicas-do-not-fit", Fit, Warning, Workload(check)).nodes(Nodes::Required);
+
+fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
+    if subject.workload.is_transient() || subject.controller().is_daemon_set() || is_placeholder(subject) {
+        return;
+    }
+    let unplaced = model.unplaced(subject);
+    let Some(why) = unplaced.first().map(|pending| &pending.why) else { return };
+    if model.eligibility(subject).is_none_or(|nodes| nodes.eligible.is_empty()) {
+        return;
+    }
+    let pods = explain::some_of(subject, unplaced.iter().fold(0, |sum, pending| pending.count.saturating_add(sum)));
+    let fate = if matches!(why, Why::KubeletRefuses(_)) { "fail to start" } else { "stay Pending" };
+    report
+        .add(subject.meta, explain::replicas_span(subject), format!("{pods} will {fate}"))
+        .label(explain::verdict(why))
+        .also_each(explain::short_requests(subject, why).filter_map(|request| spare_place(subject, model, request)))
+        .help(format!("{}. `podfit simulate` shows what each node holds.", explain::cure(why)));
+}
+
+fn spare_place(subject: &Subject<'_>, model: &Model<'_>, request: &Amount) -> Option<(Span, String)> {
+    let spare = model.spare(subject, &request.name)?;
+    let (in_all, most) = (request.name.show(spare.in_all), request.name.show(spare.most_on_one_node));
+    let free = match () {
+        () if spare.in_all.is_zero() => "none is free".to_owned(),
+        () if spare.in_all == spare.most_on_one_node => format!("its nodes have {in_all} free"),
+        () => format!("its nodes have {in_all} free in all, and at most {most} on one"),
+    };
+    Some((request.span(), format!("a pod needs {}; {free}", explain::amount_of(request))))
+}

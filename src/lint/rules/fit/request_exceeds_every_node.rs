@@ -1,0 +1,87 @@
+use super::explain;
+use crate::admission::Part;
+use crate::lint::rules::prelude::*;
+use crate::manifest::{Amount, Origin, Role};
+use crate::model::Misfit;
+use crate::source::Span;
+
+pub const RULE: Rule = rule!("request-exceeds-every-node", Fit, Error, Workload(check))
+    .nodes(Nodes::Required)
+    .replaces(&["replicas-do-not-fit", "node-memory-overcommitted"]);
+
+fn check<'a>(subject: &'a Subject<'a>, model: &Model<'a>, report: &mut Report) {
+    let Some((pod, _)) = subject.sized() else { return };
+    if subject.controller().is_daemon_set() || pod.spec.node_name.is_some() || !pod.spec.is_for_default_scheduler() {
+        return;
+    }
+    let Some(crowded) = model.misfit_beside_daemon_sets(subject) else { return };
+    match model.misfit_alone(subject) {
+        Some(misfit) => too_large(subject, model, &misfit, report),
+        None if finds_a_node(subject, model) => {}
+        None => crowded_out(subject, model, &crowded, report),
+    }
+}
+
+/// A pod that outranks the DaemonSets takes their room.
+fn finds_a_node(subject: &Subject<'_>, model: &Model<'_>) -> bool {
+    let is_placed = model.simulation().is_some_and(|steady| !steady.cluster.pods_of(subject.id).is_empty());
+    is_placed || (subject.part == Part::Owner && model.unplaced(subject).is_empty())
+}
+
+fn too_large(subject: &Subject<'_>, model: &Model<'_>, misfit: &Misfit<'_>, report: &mut Report) {
+    let request = misfit.shortage.request;
+    let may_tolerate_more = subject.pod.has_unseen_runtime_class
+        && model.eligibility(subject).is_some_and(|nodes| nodes.matching.len() > nodes.eligible.len());
+    let is_certain = misfit.is_certain() && !may_tolerate_more;
+    let verb = if is_certain { "will" } else { "may" };
+    let message = format!("{subject} {verb} stay Pending: no node that it can use is large enough");
+    let (span, label) = explain::allocatable_place(misfit, &format!("the closest fit, {},", explain::node_like(misfit.node)));
+    explain::add_at(report, subject, request, message)
+        .label(explain::request_label(subject, request))
+        .also_each(overhead_place(subject, request))
+        .also(span, label)
+        .help(help(subject, misfit))
+        .level_if(!is_certain, Level::Warning);
+}
+
+fn crowded_out(subject: &Subject<'_>, model: &Model<'_>, misfit: &Misfit<'_>, report: &mut Report) {
+    let (request, node) = (misfit.shortage.request, misfit.node);
+    let left = request.name.show(misfit.shortage.available);
+    let (span, label) = explain::allocatable_place(misfit, &explain::node_like(node));
+    let agents = model.daemon_sets_on(node).filter_map(|agent| {
+        let taken = agent.pod.size.as_ref()?.requests.non_zero(&request.name)?;
+        Some((taken.span(), format!("{agent} takes {taken}")))
+    });
+    explain::add_at(report, subject, request, format!("{subject} fits no node beside the DaemonSets"))
+        .label(explain::request_label(subject, request))
+        .also(span, format!("{label}, of which DaemonSets leave {left}"))
+        .also_each(agents.take(3))
+        .help(format!("keep the pod's {} request to {left} or less, or add larger nodes", request.name))
+        .level_if(true, Level::Warning);
+}
+
+fn overhead_place(subject: &Subject<'_>, request: &Amount) -> Option<(Span, String)> {
+    let overhead = subject.pod.spec.overhead.as_ref()?.non_zero(&request.name)?;
+    (overhead.span() != request.span()).then(|| (overhead.span(), "this overhead is added to every pod".to_owned()))
+}
+
+fn help(subject: &Subject<'_>, misfit: &Misfit<'_>) -> String {
+    let (request, name) = (misfit.shortage.request, &*misfit.shortage.request.name);
+    if misfit.shortage.available.is_zero() {
+        return format!("add nodes that offer {name}, or let the pod select and tolerate those that do");
+    }
+    let cause = subject.pod.spec.containers.iter().find_map(|container| {
+        let part = container.resources.requests.get(name).filter(|part| part.span() == request.span())?;
+        Some((container.role, &part.origin))
+    });
+    let lesson = match cause {
+        Some((_, Origin::Limit)) if !name.is_extended() => " A limit is copied into a request that is left out.",
+        Some((Role::Init, _)) => " The scheduler reserves what the largest init step needs.",
+        _ if *request.quantity <= misfit.node.capacity.quantity(name) => {
+            " Pods get a node's allocatable, which is less than its capacity."
+        }
+        _ => "",
+    };
+    let most = name.show(misfit.shortage.available);
+    format!("keep the pod's {name} request to {most} or less, or add larger nodes.{lesson}")
+}

@@ -1,0 +1,40 @@
+//! Which services suffer when nodes are lost.
+
+use std::collections::BTreeMap;
+
+use super::is_placeholder;
+use crate::admission::SubjectId;
+use crate::lint::rules::prelude::*;
+use crate::model::Loss;
+use crate::scheduler::Why;
+
+/// The replicas of one service that have no node after a loss.
+pub struct Stranded<'m, 'a> {
+    pub service: &'a Subject<'a>,
+    pub loss: &'m Loss<'a>,
+    pub pods: u32,
+    pub why: &'m Why,
+}
+
+/// The service that answers for a pod, if it is meant to survive and starts at full strength.
+pub fn service_of<'a>(model: &Model<'a>, pod: &'a Subject<'a>) -> Option<&'a Subject<'a>> {
+    let owner = model.answering_for(pod)?;
+    (owner.workload.is_service() && !is_placeholder(owner) && !model.is_below_strength(owner)).then_some(owner)
+}
+
+/// For each service, the first of the losses that strand the most of it. Replacements of preempted pods count too.
+pub fn worst<'m, 'a>(model: &Model<'a>, losses: &'m [Loss<'a>]) -> BTreeMap<SubjectId, Stranded<'m, 'a>> {
+    let mut worst: BTreeMap<_, Stranded<'_, '_>> = BTreeMap::new();
+    for loss in losses {
+        let mut here = BTreeMap::new();
+        for pending in loss.disruption.settlement.pending.iter().filter(|pending| pending.why.census().is_some()) {
+            if let Some(service) = service_of(model, pending.subject()) {
+                let nothing_yet = Stranded { service, loss, pods: 0, why: &pending.why };
+                here.entry(service.id).or_insert(nothing_yet).pods += pending.count;
+            }
+        }
+        here.retain(|id, stranded| worst.get(id).is_none_or(|known| known.pods < stranded.pods));
+        worst.extend(here);
+    }
+    worst
+}

@@ -1,0 +1,47 @@
+use std::collections::BTreeMap;
+
+use super::{explain, stranded};
+use crate::admission::SubjectId;
+use crate::disruption::Outcome;
+use crate::lint::rules::prelude::*;
+use crate::manifest::keys;
+use crate::model::Loss;
+
+pub const RULE: Rule = rule!("zone-loss-strands-pods", Fit, Advice, Bundle(check)).nodes(Nodes::Required);
+
+fn check(model: &Model<'_>, report: &mut Report) {
+    let mut stranded = stranded::worst(model, model.zone_losses());
+    let mut add = |service: &Subject<'_>, loss: &Loss<'_>, outcome: String, label: String, cure: &str| {
+        if model.spans_zones(service) {
+            let zone = &loss.name;
+            report
+                .add(service.meta, explain::replicas_span(service), format!("losing zone `{zone}` leaves {outcome}"))
+                .label(label)
+                .also(loss.span, format!("if `{zone}` fails"))
+                .help(format!("{cure}. `podfit simulate --fail {}={zone}` shows every pod's fate.", keys::ZONE));
+        }
+    };
+    for loss in model.zone_losses() {
+        for service in wiped_out(model, loss) {
+            stranded.remove(&service.id);
+            let label = "all its pods are in that zone, and none is replaced".to_owned();
+            let cure = "run two replicas or more, and spread them over zones";
+            add(service, loss, format!("{service} with no replica"), label, cure);
+        }
+    }
+    for stranded::Stranded { service, loss, pods, why } in stranded.into_values() {
+        let outcome = format!("{} Pending", explain::some_of(service, pods));
+        add(service, loss, outcome, explain::verdict(why), explain::cure(why));
+    }
+}
+
+/// The services that have all their pods in the zone, and whose controllers make no new ones.
+fn wiped_out<'a>(model: &Model<'a>, loss: &Loss<'a>) -> impl Iterator<Item = &'a Subject<'a>> {
+    let mut down: BTreeMap<SubjectId, u32> = BTreeMap::new();
+    let unreplaced = loss.disruption.fates.iter().filter(|fate| matches!(fate.outcome, Outcome::Stuck | Outcome::Stays));
+    for service in unreplaced.filter_map(|fate| stranded::service_of(model, fate.pod.subject)) {
+        *down.entry(service.id).or_default() += 1;
+    }
+    let world = model.world;
+    down.into_iter().filter(move |&(id, pods)| world[id].scale.usual() == Some(pods)).map(move |(id, _)| &world[id])
+}

@@ -1,0 +1,26 @@
+use super::{explain, preempting_user_priority};
+use crate::lint::rules::prelude::*;
+
+pub const RULE: Rule = rule!("daemonset-without-priority", Priority, Warning, Bundle(check));
+
+fn check(model: &Model<'_>, report: &mut Report) {
+    let preemptors = model.world.applied().filter_map(|subject| Some((subject, preempting_user_priority(subject)?.value)));
+    let highest = preemptors.reduce(|highest, other| if other.1 > highest.1 { other } else { highest });
+    let is_unranked = |agent: &&Subject<'_>| agent.workload.is_daemon_set() && agent.workload.spec.priority_class.is_none();
+    for agent in model.world.checked().filter(is_unranked) {
+        let Some((pod, size)) = agent.sized() else { continue };
+        let holds_room = size.requests.iter().any(|request| !request.quantity.is_zero());
+        let Some(own) = pod.priority_value().filter(|_| holds_room) else { continue };
+        let rival = highest.filter(|&(_, priority)| priority > own);
+        let message = match rival {
+            Some((rival, _)) => format!("{agent} can be preempted by {rival}"),
+            None => format!("{agent} cannot get onto a node that is already full"),
+        };
+        report
+            .add(agent.meta, pod.spec.span, message)
+            .label(format!("with no `priorityClassName`, its pods have priority {own}"))
+            .also_each(rival.map(|(rival, priority)| (explain::class_span(rival), format!("{rival} has {priority}"))))
+            .help("name a class above those of the workloads, or `system-node-critical` if the node needs this agent")
+            .level_if(rival.is_none(), Level::Advice);
+    }
+}

@@ -1,0 +1,33 @@
+//! The places and phrases that the rules of priority share.
+
+use crate::admission::{Objection, Priority, PrioritySource, Stage};
+use crate::lint::rules::prelude::*;
+use crate::source::Span;
+
+/// The `priorityClassName` that the workload writes, or else its name.
+pub fn class_span(subject: &Subject<'_>) -> Span {
+    subject.workload.spec.priority_class.as_ref().map_or(subject.meta.span, |name| name.span)
+}
+
+/// The value of the class in the input that gave a priority.
+pub fn value_place(priority: &Priority<'_>) -> Option<(Span, String)> {
+    let class = priority.class()?;
+    let role = if matches!(priority.source, PrioritySource::GlobalDefault(_)) { ", the default," } else { "" };
+    Some((class.value?.span, format!("{}{role} gives priority {}", class.meta, priority.value)))
+}
+
+/// The `preemptionPolicy` of the class in the input that gave a priority.
+pub fn policy_place(priority: &Priority<'_>) -> Option<(Span, String)> {
+    let class = priority.class()?;
+    let span = class.preemption_policy.map_or(class.meta.span, |policy| policy.span);
+    Some((span, format!("{} gives the policy `{}`", class.meta, priority.policy)))
+}
+
+/// What an objection does to the workload.
+pub fn refusal(subject: &Subject<'_>, objection: &Objection<'_>) -> String {
+    let verb = if objection.is_certain { "will" } else { "may" };
+    match objection.stage {
+        Stage::Object => format!("{subject} {verb} be refused"),
+        Stage::Pod => format!("every pod of {subject} {verb} be refused"),
+    }
+}

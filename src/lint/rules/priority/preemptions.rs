@@ -1,0 +1,114 @@
+//! Who preempts whom: on arrival, in an update, and after the loss of a node.
+
+use std::collections::BTreeMap;
+
+use super::{explain, priority_of};
+use crate::disruption::Progress;
+use crate::lint::rules::prelude::*;
+use crate::model::Loss;
+use crate::scheduler::{Preemption, Victim};
+use crate::source::Span;
+
+#[derive(Clone, Copy)]
+enum Occasion<'m, 'a> {
+    Arrival,
+    Update(&'a Subject<'a>),
+    Failure(&'m Loss<'a>),
+}
+
+/// One preemption, as told to the checked workload that it concerns.
+pub struct Incident<'m, 'a> {
+    /// The preemptor's workload, or where that is not checked, a victim's.
+    about: &'a Subject<'a>,
+    preemptor: &'a Subject<'a>,
+    occasion: Occasion<'m, 'a>,
+    node: &'m str,
+    /// Only those that the rule minds, the most important first.
+    pub victims: Vec<&'m Victim<'a>>,
+}
+
+/// For each workload, the first incident with victims that `minds` picks; one that ends a long-lived pod if any does.
+pub fn incidents<'m, 'a>(model: &'m Model<'a>, minds: fn(&Victim<'_>) -> bool) -> Vec<Incident<'m, 'a>> {
+    let mut worst: BTreeMap<_, Incident<'_, '_>> = BTreeMap::new();
+    for (occasion, preemption) in all(model) {
+        let victims: Vec<_> = preemption.victims.iter().filter(|victim| is_missed(victim) && minds(victim)).collect();
+        let preemptor = preemption.preemptor.subject;
+        let mut parties = [preemptor].into_iter().chain(victims.iter().map(|victim| victim.pod.subject));
+        let Some(about) = parties.find_map(|party| model.answering_for(party)) else { continue };
+        if victims.is_empty() || (!matches!(occasion, Occasion::Arrival) && model.is_below_strength(about)) {
+            continue;
+        }
+        let preemptor = model.answering_for(preemptor).unwrap_or(preemptor);
+        let incident = Incident { about, preemptor, occasion, node: &preemption.node, victims };
+        if worst.get(&about.id).is_none_or(|known| known.is_mild() && !incident.is_mild()) {
+            worst.insert(about.id, incident);
+        }
+    }
+    worst.into_values().collect()
+}
+
+fn all<'m, 'a>(model: &'m Model<'a>) -> Vec<(Occasion<'m, 'a>, &'m Preemption<'a>)> {
+    // With one priority throughout nobody preempts, and the what-ifs need not run.
+    let mut priorities = model.world.applied().filter_map(priority_of).map(|priority| priority.value);
+    let is_ranked = priorities.next().is_some_and(|first| priorities.any(|other| other != first));
+    let Some(steady) = is_ranked.then(|| model.simulation()).flatten() else { return Vec::new() };
+    let arrivals = [(Occasion::Arrival, &steady.settlement.preemptions)];
+    let updates = model.world.checked().filter_map(|subject| match &model.rollout(subject)?.progress {
+        Progress::Proceeds(preemptions) => Some((Occasion::Update(subject), preemptions)),
+        Progress::Refused(_) | Progress::Pending(_) => None,
+    });
+    let failures =
+        model.node_losses().iter().map(|loss| (Occasion::Failure(loss), &loss.disruption.settlement.preemptions));
+    let occasions = arrivals.into_iter().chain(updates).chain(failures);
+    occasions.flat_map(|(occasion, each)| each.iter().map(move |preemption| (occasion, preemption))).collect()
+}
+
+/// A pod of negative priority is there to be preempted, and a terminating one is going anyway.
+fn is_missed(victim: &Victim<'_>) -> bool {
+    let Subject { pod, workload, .. } = victim.pod.subject;
+    pod.priority_value() >= Some(0) && workload.status.as_ref().is_none_or(|status| !status.is_terminating)
+}
+
+impl Incident<'_, '_> {
+    fn is_mild(&self) -> bool {
+        self.victims.iter().all(|victim| victim.pod.subject.workload.is_transient())
+    }
+
+    /// The workloads of the victims, each once.
+    pub fn losers(&self) -> Vec<&Subject<'_>> {
+        let mut losers: Vec<_> = self.victims.iter().map(|victim| victim.pod.subject).collect();
+        losers.sort_by_key(|loser| loser.id);
+        losers.dedup_by_key(|loser| loser.id);
+        losers
+    }
+
+    /// Starts the finding. `deed` completes "Deployment web will …".
+    pub fn add_to<'r>(&self, report: &'r mut Report, deed: &str) -> &'r mut Draft {
+        let Self { about, preemptor, node, .. } = self;
+        let (message, failure) = match self.occasion {
+            Occasion::Arrival => (format!("{preemptor} will {deed}"), None),
+            Occasion::Update(updated) if updated.id == preemptor.id => {
+                (format!("an update of {updated} will {deed}"), None)
+            }
+            Occasion::Update(updated) => (format!("in an update of {updated}, {preemptor} will {deed}"), None),
+            Occasion::Failure(Loss { name, span, .. }) => (
+                format!("if node `{name}` fails, {preemptor} will {deed}"),
+                Some((*span, format!("if `{name}` fails"))),
+            ),
+        };
+        let pods = words::count(self.victims.len(), "pod");
+        let place = |subject: &Subject<'_>, what: String| -> (Span, String) {
+            let priority = subject.pod.priority_value().unwrap_or_default();
+            (explain::class_span(subject), format!("with priority {priority}, {what}"))
+        };
+        let mut places = vec![place(preemptor, format!("it takes the room of {pods} on `{node}`"))];
+        places.extend(self.losers().into_iter().take(3).map(|loser| place(loser, format!("{loser} gives way"))));
+        let primary = explain::class_span(about);
+        let own = places.iter().position(|(span, _)| *span == primary).map(|index| places.remove(index).1);
+        report
+            .add(about.meta, primary, message)
+            .label(own.unwrap_or_else(|| "it gives way".to_owned()))
+            .also_each(places.into_iter().chain(failure))
+            .level_if(self.is_mild(), Level::Advice)
+    }
+}

@@ -1,0 +1,31 @@
+use super::explain;
+use crate::admission::Reason;
+use crate::lint::rules::prelude::*;
+
+pub const RULE: Rule = rule!("priority-class-not-found", Priority, Warning, Workload(check));
+
+const BUILT_IN: [&str; 2] = ["system-cluster-critical", "system-node-critical"];
+
+fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
+    for objection in &subject.objections {
+        let Reason::PriorityClassNotFound(name) = &objection.reason else { continue };
+        let mut defined = model.world.policies.priority_classes.all().map(|class| class.meta.id.name.as_str()).peekable();
+        let defines_none = defined.peek().is_none();
+        let (label, help) = if name.starts_with("system-") {
+            let help = format!("the prefix `system-` is reserved for {}", words::quoted_list(BUILT_IN));
+            (format!("no PriorityClass can be named `{name}`"), words::did_you_mean(name, BUILT_IN).unwrap_or(help))
+        } else {
+            let known = model.world.bundle.settings.known.priority_classes.keys().map(|name| name.as_str());
+            let help = "add the class, or if the cluster has it, list it under `known.priorityClasses` in podfit.yaml";
+            let meant = words::did_you_mean(name, defined.chain(known));
+            let help = meant.map_or(help.to_owned(), |meant| format!("{meant} If not, {help}."));
+            (format!("no PriorityClass `{name}` is in the input"), help)
+        };
+        report
+            .add(subject.meta, name.span, explain::refusal(subject, objection))
+            .label(label)
+            .help(help)
+            .level_if(defines_none, Level::Advice)
+            .level_if(objection.is_certain, Level::Error);
+    }
+}

@@ -1,0 +1,41 @@
+use super::explain;
+use crate::admission::{Priority, PrioritySource, Reason};
+use crate::lint::rules::prelude::*;
+
+pub const RULE: Rule = rule!("priority-field-mismatch", Priority, Error, Workload(check));
+
+fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
+    let mismatches = subject.objections.iter().filter_map(|objection| {
+        let (field, span, label, source) = match &objection.reason {
+            Reason::PriorityMismatch { written, computed } => {
+                let label = format!("{} the priority {}, not {written}", giver(computed), computed.value);
+                ("priority", written.span, label, explain::value_place(computed))
+            }
+            Reason::PreemptionPolicyMismatch { written, computed } => {
+                let label = format!("{} the policy `{}`, not `{written}`", giver(computed), computed.policy);
+                ("preemptionPolicy", written.span, label, explain::policy_place(computed))
+            }
+            _ => return None,
+        };
+        Some((objection, field, (span, label), source))
+    });
+    let Some((objection, ..)) = mismatches.clone().next() else { return };
+    let fields = words::quoted_list(mismatches.clone().map(|(_, field, ..)| field));
+    let places = mismatches.clone().map(|(_, _, place, _)| place);
+    let removals = places.clone().filter(|_| objection.is_certain).map(|(span, _)| Edit::Remove { span });
+    if let Some(finding) = report.each(subject.meta, places, || explain::refusal(subject, objection)) {
+        finding
+            .also_each(mismatches.filter_map(|(.., source)| source))
+            .help(format!("remove {fields}, and name a PriorityClass that says so in `priorityClassName`"))
+            .level_if(!objection.is_certain, Level::Warning)
+            .fix(Safety::Unsafe, removals);
+    }
+}
+
+fn giver(computed: &Priority<'_>) -> &'static str {
+    match computed.source {
+        PrioritySource::Nothing => "a pod with no class has",
+        PrioritySource::GlobalDefault(_) => "the default class gives",
+        _ => "its class gives",
+    }
+}
