@@ -1,21 +1,44 @@
 //! The filters that need no other pod: where a workload could run at all.
 
-use std::sync::OnceLock;
+mod memo;
+mod spread;
+mod taints;
+mod topology;
 
+use std::sync::{Arc, OnceLock};
+
+use self::memo::Memo;
+use self::spread::{Counting, SpreadDomains};
+use self::taints::Alike;
+use self::topology::Topology;
 use super::intern::Interner;
 use super::marks::{Constraints, Mark};
 use crate::admission::{Size, Subject, World, daemon_set_targets};
 use crate::inventory::{Inventory, Node};
-use crate::manifest::{Amount, ResourceName};
+use crate::manifest::{Amount, Label, NodeTerm, ResourceName, Taint};
 use crate::quantity::Quantity;
+use crate::source::Str;
 
 /// Judged on every node that exists, and on one of each shape that a pool could add.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Eligibility<'a> {
     /// The nodes that pass its selector and required node affinity.
     pub matching: Vec<&'a Node>,
     /// Those of them that no taint or cordon closes to it.
     pub eligible: Vec<&'a Node>,
+    inventory: &'a Inventory,
+    answers: Answers<'a>,
+}
+
+/// What has been asked of these nodes. Each question takes a walk over them, and many workloads ask the same.
+#[derive(Debug, Default)]
+struct Answers<'a> {
+    eligible_by_key: Memo<Str, Arc<Topology<'a>>>,
+    all_by_key: Memo<Str, Arc<Topology<'a>>>,
+    terms: Memo<NodeTerm, bool>,
+    spreads: Memo<Counting, Arc<SpreadDomains<'a>>>,
+    alike: OnceLock<Vec<Alike<'a>>>,
+    marking_labels: Memo<Taint, Option<&'a Label>>,
 }
 
 /// The eligibility of every workload, worked out once for all that have the same constraints.
@@ -48,19 +71,19 @@ impl<'a> Eligibilities<'a> {
     }
 
     fn work_out(&self, subject: &Subject<'_>) -> Eligibility<'a> {
-        let spec = &subject.pod.spec;
+        let (spec, inventory, answers) = (&subject.pod.spec, self.inventory, Answers::default());
         if let Some(name) = &spec.node_name {
             // The scheduler is bypassed, and with it taints and cordons.
             let named: Vec<_> =
                 self.inventory.position(name).map(|index| &self.inventory.nodes[index]).into_iter().collect();
-            return Eligibility { matching: named.clone(), eligible: named };
+            return Eligibility { matching: named.clone(), eligible: named, inventory, answers };
         }
         let matching: Vec<_> = self.inventory.candidates().filter(|node| node.is_selected_by(spec)).collect();
         let is_open = |node: &&Node| {
             Mark::of(spec, node).unfit().is_none()
                 && (!subject.workload.is_daemon_set() || daemon_set_targets(subject.workload, node))
         };
-        Eligibility { eligible: matching.iter().copied().filter(is_open).collect(), matching }
+        Eligibility { eligible: matching.iter().copied().filter(is_open).collect(), matching, inventory, answers }
     }
 }
 

@@ -1,0 +1,48 @@
+use super::constraints::{is_local, mismatch, needs_controller_label};
+use super::pods::{placeable, unbound};
+use crate::admission::Namespaces;
+use crate::lint::rules::prelude::*;
+use crate::manifest::PodTerm;
+use crate::source::{Span, Spanned};
+
+pub const RULE: Rule = rule!("anti-affinity-ineffective", Placement, Warning, Workload(check)).nodes(Nodes::Helpful);
+
+fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
+    let most = subject.scale.peak().map(|peak| *peak).or(subject.scale.usual());
+    let Some(spec) = unbound(subject).filter(|_| most > Some(1)) else { return };
+    let flaws: Vec<_> = spec.pod_anti_affinity.terms().filter_map(|term| flaw(term, subject, model)).collect();
+    let Some(help) = flaws.first().map(|flaw| flaw.help) else { return };
+    let message = || format!("an anti-affinity term of {subject} does nothing, so it keeps no pods apart");
+    if let Some(finding) = report.each(subject.meta, flaws.into_iter().flat_map(|flaw| flaw.places), message) {
+        finding.help(help);
+    }
+}
+
+struct Flaw {
+    places: Vec<(Span, String)>,
+    help: &'static str,
+}
+
+fn flaw(term: &Spanned<PodTerm>, subject: &Subject<'_>, model: &Model<'_>) -> Option<Flaw> {
+    let Some(selector) = &term.selector else {
+        let places = vec![(term.span, "with no `labelSelector`, this term matches no pod".to_owned())];
+        return Some(Flaw { places, help: "add a `labelSelector` for the pod's own labels." });
+    };
+    let labels = &subject.pod.labels;
+    // A selector on other keys is more likely about pods that are not in the input than a slip.
+    let is_slip = !selector.matches(labels)
+        && is_local(term, subject)
+        && term.mismatch_label_keys.is_empty()
+        && selector.requirements.iter().any(|wanted| labels.find(&wanted.key).is_some())
+        && !needs_controller_label(selector, labels)
+        && model.world.select(&Namespaces::only(subject.namespace()), selector).is_empty();
+    if is_slip {
+        let help = "no pod in the input matches this selector. Select the pod's own labels.";
+        return Some(Flaw { places: mismatch(selector, labels), help });
+    }
+    let topology = placeable(subject, model)?.1.topology(&term.topology_key);
+    (topology.is_empty() && !topology.is_doubtful).then(|| Flaw {
+        places: vec![(term.topology_key.span, "no node that it can use has this label".to_owned())],
+        help: "use a label that the nodes have, such as `kubernetes.io/hostname`.",
+    })
+}

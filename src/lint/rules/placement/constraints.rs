@@ -1,0 +1,98 @@
+//! Ways to read a pod's selectors, terms and spread constraints.
+
+use crate::admission::{Namespaces, is_controller_label};
+use crate::lint::rules::prelude::*;
+use crate::manifest::{Labels, NodeTerm, Operator, PodSpec, PodTerm, Requirement, Selector, Spread, keys};
+use crate::source::{Span, Spanned};
+
+/// What a kubelet still sets beside the labels for the OS and the architecture.
+pub const BETA_PLATFORM_KEYS: [&str; 2] = ["beta.kubernetes.io/os", "beta.kubernetes.io/arch"];
+
+pub fn is_platform_key(key: &str) -> bool {
+    [keys::OS, keys::ARCH].contains(&key) || BETA_PLATFORM_KEYS.contains(&key)
+}
+
+/// Whether only a node with the label can satisfy it.
+pub fn attracts(requirement: &Requirement) -> bool {
+    !requirement.admits(None)
+}
+
+/// The first value, or the key if it has none.
+pub fn value_span(requirement: &Requirement) -> Span {
+    requirement.values.first().map_or(requirement.key.span, |value| value.span)
+}
+
+pub fn node_selector(spec: &PodSpec) -> Vec<Requirement> {
+    Selector::of(&spec.node_selector).requirements
+}
+
+/// Required terms, then preferred ones.
+pub fn node_terms(spec: &PodSpec) -> impl Iterator<Item = &Spanned<NodeTerm>> + Clone {
+    let affinity = &spec.node_affinity;
+    affinity.required_terms().iter().chain(affinity.preferred.iter().map(|preference| &preference.term))
+}
+
+/// Whether it is a `Gt` or `Lt` with no integer to compare with.
+pub fn lacks_bound(requirement: &Requirement) -> bool {
+    matches!(*requirement.operator, Operator::Gt | Operator::Lt) && requirement.bound().is_none()
+}
+
+/// Whether the term looks in the pod's own namespace and no other.
+pub fn is_local(term: &PodTerm, subject: &Subject<'_>) -> bool {
+    Namespaces::of(term, subject.namespace()) == Namespaces::only(subject.namespace())
+}
+
+pub fn matches_itself(term: &PodTerm, subject: &Subject<'_>, model: &Model<'_>) -> bool {
+    term.selector.as_ref().is_some_and(|selector| selector.matches(&subject.pod.labels))
+        && model.world.is_in(subject.namespace(), &Namespaces::of(term, subject.namespace()))
+}
+
+/// Whether it asks for a label that a controller gives each pod, and no template shows.
+pub fn needs_controller_label(selector: &Selector, labels: &Labels) -> bool {
+    selector.requirements.iter().any(|wanted| is_controller_label(&wanted.key) && !wanted.matches(labels))
+}
+
+/// The required anti-affinity term that leaves the pod's own replicas the fewest domains, with their number.
+pub fn tightest_anti_affinity<'s>(subject: &'s Subject<'_>, model: &Model<'_>) -> Option<(&'s Spanned<PodTerm>, u32)> {
+    let terms = subject.pod.spec.pod_anti_affinity.required.iter();
+    let limits = terms.filter(|term| matches_itself(term, subject, model)).filter_map(|term| {
+        let topology = super::pods::placeable(subject, model)?.1.topology(&term.topology_key);
+        // A node without the key takes any number.
+        (topology.unlabelled == 0).then_some((term, topology.most_domains))
+    });
+    limits.min_by_key(|&(_, domains)| domains)
+}
+
+/// The `DoNotSchedule` constraints that count the pod's own replicas.
+pub fn hard_self_spreads<'s>(subject: &'s Subject<'_>) -> impl Iterator<Item = &'s Spanned<Spread>> {
+    let counts_itself = |spread: &Spread| spread.counting_selector().is_some_and(|s| s.matches(&subject.pod.labels));
+    subject.pod.spec.spread.iter().filter(move |spread| spread.is_hard() && counts_itself(spread))
+}
+
+/// How many replicas that many domains take while the emptiest domain counts as 0.
+pub fn room_beside_empty_domain(spread: &Spread, domains: u32) -> u32 {
+    spread.max_skew.unsigned_abs().saturating_mul(domains)
+}
+
+/// Its `minDomains`, if that is more than `domains`.
+pub fn unmet_min_domains(spread: &Spread, domains: u32) -> Option<Spanned<i32>> {
+    spread.min_domains.filter(|least| least.unsigned_abs() > domains)
+}
+
+pub fn honor_taints(spread: &Spread) -> Edit {
+    match spread.honors_taints {
+        Some(written) => Edit::Replace { span: written.span, text: "Honor".to_owned() },
+        None => Edit::set(spread.topology_key.span, &["nodeTaintsPolicy"], "Honor"),
+    }
+}
+
+/// Points at the value that the selector wants and the pod lacks, and at the pod's own.
+pub fn mismatch(selector: &Selector, labels: &Labels) -> Vec<(Span, String)> {
+    let Some(wanted) = selector.requirements.iter().find(|wanted| !wanted.matches(labels)) else { return Vec::new() };
+    match labels.find(&wanted.key) {
+        Some(own) => {
+            vec![(value_span(wanted), format!("selects `{wanted}`")), (own.span(), format!("its pods have `{own}`"))]
+        }
+        None => vec![(wanted.key.span, format!("its pods have no label `{}`", wanted.key))],
+    }
+}

@@ -1,0 +1,46 @@
+use super::constraints::{BETA_PLATFORM_KEYS, attracts, node_terms};
+use super::pods::unbound;
+use crate::lint::rules::prelude::*;
+use crate::manifest::keys;
+use crate::source::{Spanned, Str};
+
+pub const RULE: Rule = rule!("deprecated-node-label", Placement, Warning, Workload(check)).nodes(Nodes::Helpful);
+
+fn successor(key: &str) -> Option<&'static str> {
+    Some(match key {
+        "beta.kubernetes.io/os" => keys::OS,
+        "beta.kubernetes.io/arch" => keys::ARCH,
+        "beta.kubernetes.io/instance-type" => "node.kubernetes.io/instance-type",
+        "failure-domain.beta.kubernetes.io/zone" => keys::ZONE,
+        "failure-domain.beta.kubernetes.io/region" => "topology.kubernetes.io/region",
+        "node-role.kubernetes.io/master" => "node-role.kubernetes.io/control-plane",
+        _ => return None,
+    })
+}
+
+fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
+    let Some(spec) = unbound(subject) else { return };
+    let expressions = node_terms(spec).flat_map(|term| &term.expressions).filter(|wanted| attracts(wanted));
+    let selected = spec.node_selector.iter().flat_map(|label| deprecated(vec![&label.key]));
+    let mut found: Vec<_> = selected.collect();
+    found.extend(deprecated(expressions.map(|wanted| &wanted.key).collect()));
+    found.extend(deprecated(spec.pod_affinity.terms().map(|term| &term.topology_key).collect()));
+    found.extend(deprecated(spec.pod_anti_affinity.terms().map(|term| &term.topology_key).collect()));
+    found.extend(deprecated(spec.spread.iter().map(|spread| &spread.topology_key).collect()));
+    found.retain(|(key, _)| model.eligibility(subject).is_none_or(|nodes| nodes.whole_topology(key).is_empty()));
+
+    let is_still_set = found.iter().all(|(key, _)| BETA_PLATFORM_KEYS.contains(&key.as_str()));
+    let places = found.iter().map(|(key, current)| (key.span, format!("now `{current}`")));
+    let risk = if is_still_set { "" } else { ", which nodes may lack" };
+    if let Some(finding) = report.each(subject.meta, places, || format!("{subject} relies on a deprecated node label{risk}")) {
+        finding
+            .help("use the current label. Without the old one, a selector leaves pods Pending and anti-affinity does nothing.")
+            .level_if(is_still_set, Level::Advice);
+    }
+}
+
+/// The deprecated keys among some siblings, each with its successor, unless that is among them too.
+fn deprecated(siblings: Vec<&Spanned<Str>>) -> Vec<(&Spanned<Str>, &'static str)> {
+    let old = siblings.iter().filter_map(|&key| Some((key, successor(key)?)));
+    old.filter(|(_, current)| !siblings.iter().any(|key| key.as_str() == *current)).collect()
+}

@@ -1,0 +1,98 @@
+use super::constraints::{BETA_PLATFORM_KEYS, node_selector, value_span};
+use super::pods::scheduled;
+use super::shortfall::GENERAL_FIT_RULES;
+use crate::lint::rules::prelude::*;
+use crate::manifest::{NodeTerm, Operator, Requirement};
+use crate::scheduler::Eligibility;
+use crate::source::Span;
+
+pub const RULE: Rule =
+    rule!("no-node-matches-selector", Placement, Error, Workload(check)).nodes(Nodes::Required).replaces(GENERAL_FIT_RULES);
+
+fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
+    let Some((spec, nodes)) = scheduled(subject, model).filter(|(_, nodes)| nodes.matching.is_empty()) else { return };
+    let (selector, no_term) = (node_selector(spec), NodeTerm::default());
+    let terms = spec.node_affinity.required_terms().iter().map(|term| &term.value);
+    let terms = terms.chain(spec.node_affinity.required.is_none().then_some(&no_term));
+    let misses: Vec<_> = terms.map(|term| Miss::of(&selector, term, nodes)).collect();
+    if misses.iter().any(Miss::is_met_by_kubelet) {
+        return;
+    }
+    let mut places: Vec<_> = misses.iter().flat_map(|miss| miss.places(nodes)).collect();
+    places.sort_by_key(|(span, _)| *span);
+    places.dedup();
+    if let Some(class) = spec.runtime_class.as_ref().filter(|_| places.iter().any(|(at, _)| !subject.meta.extent.contains(*at))) {
+        places.insert(0, (class.span, "this RuntimeClass adds to the `nodeSelector`".to_owned()));
+    }
+    let is_agent = subject.controller().is_daemon_set();
+    let outcome = if is_agent { "runs nowhere" } else { "will stay Pending" };
+    let message = || format!("{subject} {outcome}: no node has the labels that it requires");
+    let Some(finding) = report.each(subject.meta, places, message) else { return };
+    let is_doubtful = misses.iter().any(|miss| miss.is_doubtful(nodes));
+    let suggestion = misses.iter().flat_map(|miss| &miss.unmet).find_map(|wanted| suggestion(wanted, model, nodes));
+    let help = match suggestion {
+        _ if is_doubtful => "these nodes are estimated. If the real ones have the label, add it to the inventory.".to_owned(),
+        Some(suggestion) => suggestion,
+        None => "require labels that some node has, or add such nodes to the cluster and the inventory.".to_owned(),
+    };
+    finding.help(help).level_if(is_doubtful, Level::Warning).level_if(is_agent, Level::Advice);
+}
+
+/// Why no node satisfies the selector together with one term.
+struct Miss<'s> {
+    all: Vec<&'s Requirement>,
+    /// Those that no node satisfies even alone.
+    unmet: Vec<&'s Requirement>,
+    fields: &'s [Requirement],
+}
+
+impl<'s> Miss<'s> {
+    fn of(selector: &'s [Requirement], term: &'s NodeTerm, nodes: &Eligibility<'_>) -> Self {
+        let all: Vec<_> = selector.iter().chain(&term.expressions).collect();
+        let unmet = all.iter().copied().filter(|wanted| !nodes.whole_topology(&wanted.key).meets(wanted)).collect();
+        Self { all, unmet, fields: &term.fields }
+    }
+
+    /// Whether all that it lacks are labels which every real node has, and few written by hand.
+    fn is_met_by_kubelet(&self) -> bool {
+        !self.unmet.is_empty() && self.unmet.iter().all(|wanted| BETA_PLATFORM_KEYS.contains(&wanted.key.as_str()))
+    }
+
+    fn is_doubtful(&self, nodes: &Eligibility<'_>) -> bool {
+        let is_doubtful = |wanted: &&Requirement| nodes.whole_topology(&wanted.key).is_doubtful;
+        self.unmet.iter().all(is_doubtful) && self.all.iter().any(is_doubtful)
+    }
+
+    fn places(&self, nodes: &Eligibility<'_>) -> Vec<(Span, String)> {
+        let alone = |wanted: &&Requirement| {
+            let topology = nodes.whole_topology(&wanted.key);
+            let label = match words::quoted_list(topology.values()) {
+                _ if topology.is_empty() => return (wanted.key.span, format!("no node has the label `{}`", wanted.key)),
+                values => format!("no node matches `{wanted}`; the nodes have {values}"),
+            };
+            (value_span(wanted), label)
+        };
+        if !self.unmet.is_empty() {
+            return self.unmet.iter().map(alone).collect();
+        }
+        let rest = if self.all.len() + self.fields.len() > 1 { " along with the rest" } else { "" };
+        let together = self.all.iter().copied().chain(self.fields);
+        together.map(|wanted| (value_span(wanted), format!("no node matches `{wanted}`{rest}"))).collect()
+    }
+}
+
+/// A value or a key of the inventory that the requirement may have meant.
+fn suggestion(wanted: &Requirement, model: &Model<'_>, nodes: &Eligibility<'_>) -> Option<String> {
+    /// Among more candidates than this, a likeness is chance.
+    const SAMPLE: usize = 64;
+    let topology = nodes.whole_topology(&wanted.key);
+    if topology.is_empty() {
+        let keys = model.inventory().candidates().take(SAMPLE).flat_map(|node| node.labels.iter());
+        let keys: std::collections::BTreeSet<_> = keys.map(|label| label.key.as_str()).collect();
+        let name = |key: &'_ str| key.rsplit('/').next().unwrap_or_default().to_owned();
+        let is_close = |key: &&str| words::nearest(&name(&wanted.key), [name(key).as_str()]).is_some();
+        return words::did_you_mean(&wanted.key, keys.into_iter().filter(is_close));
+    }
+    let value = wanted.values.first().filter(|_| *wanted.operator == Operator::In && topology.values().len() <= SAMPLE)?;
+    words::did_you_mean(value, topology.values())
+}

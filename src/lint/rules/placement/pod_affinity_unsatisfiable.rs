@@ -1,0 +1,105 @@
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::constraints::{is_local, matches_itself, needs_controller_label, value_span};
+use super::pods::{placeable, unbound};
+use super::shortfall::GENERAL_FIT_RULES;
+use crate::admission::{Namespaces, SubjectId};
+use crate::lint::rules::prelude::*;
+use crate::manifest::PodTerm;
+use crate::source::Spanned;
+
+pub const RULE: Rule =
+    rule!("pod-affinity-unsatisfiable", Placement, Warning, Bundle(check)).nodes(Nodes::Helpful).replaces(GENERAL_FIT_RULES);
+
+/// For each workload that waits for another, those of which any one will do.
+type Waits = BTreeMap<SubjectId, Vec<SubjectId>>;
+
+fn check(model: &Model<'_>, report: &mut Report) {
+    let mut waits = Waits::new();
+    for subject in model.world.subjects.iter().filter(|subject| !terms(subject).is_empty()) {
+        if subject.is_checked() && report_missing_key(subject, model, report).is_some() {
+            continue;
+        }
+        match companions(subject, model) {
+            Some(found) if found.is_empty() && subject.is_checked() => report_no_companion(subject, model, report),
+            Some(found) if !found.is_empty() => drop(waits.insert(subject.id, found)),
+            _ => {}
+        }
+    }
+    release_startable(&mut waits);
+    let awaited: FxHashSet<_> = waits.values().flatten().collect();
+    for (&id, companions) in waits.iter().filter(|(id, _)| awaited.contains(id) && model.world[**id].is_checked()) {
+        report_cycle(&model.world[id], &model.world[companions[0]], report);
+    }
+}
+
+fn terms<'s>(subject: &'s Subject<'_>) -> &'s [Spanned<PodTerm>] {
+    unbound(subject).map_or(&[], |spec| &spec.pod_affinity.required)
+}
+
+/// The workloads whose pods match all its terms at once. None if it needs none, or they may be out of sight.
+fn companions(subject: &Subject<'_>, model: &Model<'_>) -> Option<Vec<SubjectId>> {
+    let terms = terms(subject);
+    let Some(selectors) = terms.iter().map(|term| term.selector.as_deref()).collect::<Option<Vec<_>>>() else {
+        return Some(Vec::new());
+    };
+    if terms.iter().all(|term| matches_itself(term, subject, model))
+        || terms.iter().any(|term| !is_local(term, subject))
+        || selectors.iter().any(|selector| needs_controller_label(selector, &subject.pod.labels))
+    {
+        return None;
+    }
+    let found = model.world.select(&Namespaces::only(subject.namespace()), selectors.first()?).into_iter();
+    Some(found.filter(|other| selectors.iter().all(|s| s.matches(&other.pod.labels))).map(|other| other.id).collect())
+}
+
+/// Leaves only the workloads that wait, directly or not, for a cycle.
+fn release_startable(waits: &mut Waits) {
+    let mut waiting_for: FxHashMap<SubjectId, Vec<SubjectId>> = FxHashMap::default();
+    for (&id, companions) in waits.iter() {
+        companions.iter().for_each(|&companion| waiting_for.entry(companion).or_default().push(id));
+    }
+    let mut started: Vec<_> = waiting_for.keys().copied().filter(|id| !waits.contains_key(id)).collect();
+    while let Some(id) = started.pop() {
+        started.extend(waiting_for.remove(&id).into_iter().flatten().filter(|id| waits.remove(id).is_some()));
+    }
+}
+
+fn report_missing_key(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) -> Option<()> {
+    let (_, nodes) = placeable(subject, model)?;
+    let key = terms(subject).iter().map(|term| &term.topology_key).find(|key| nodes.topology(key).is_empty())?;
+    let is_certain = !nodes.topology(key).is_doubtful && !subject.pod.has_unseen_runtime_class;
+    report
+        .add(subject.meta, key.span, format!("{subject} will stay Pending: its pod affinity needs a node label that is missing"))
+        .label("no node that it can use has this label")
+        .help("use a label that the nodes have, such as `kubernetes.io/hostname`.")
+        .level_if(is_certain, Level::Error);
+    Some(())
+}
+
+fn report_no_companion(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
+    let terms = terms(subject);
+    let label = if terms.len() > 1 { "no one pod in the input matches this and the other terms" } else { "no pod in the input matches this" };
+    let places = terms.iter().map(|term| match &term.selector {
+        Some(selector) => (selector.requirements.first().map_or(selector.span, value_span), label.to_owned()),
+        None => (term.span, "with no `labelSelector`, this term matches no pod".to_owned()),
+    });
+    let message = || format!("{subject} will stay Pending until a pod appears that its affinity requires");
+    if let Some(finding) = report.each(subject.meta, places, message) {
+        finding
+            .also(subject.pod.spec.pod_affinity.required.span, format!("looks in the namespace `{}`", subject.namespace()))
+            .help("correct the selector, or make the term preferred. If that pod is defined elsewhere, list its file under `context`.")
+            .level_if(model.world.bundle.is_complete || terms.iter().any(|term| term.selector.is_none()), Level::Error);
+    }
+}
+
+fn report_cycle(subject: &Subject<'_>, companion: &Subject<'_>, report: &mut Report) {
+    let required = |subject: &Subject<'_>| subject.pod.spec.pod_affinity.required.span;
+    report
+        .add(subject.meta, required(subject), format!("{subject} cannot start from cold: its pod affinity is part of a cycle"))
+        .label(format!("waits for a pod of {companion}"))
+        .also(required(companion), "which waits in turn")
+        .help("make the affinity of one workload preferred, so that it can go first.");
+}

@@ -1,0 +1,37 @@
+use super::constraints::matches_itself;
+use super::pods::{placeable, unbound};
+use crate::lint::rules::prelude::*;
+use crate::manifest::keys;
+use crate::scheduler::Eligibility;
+
+pub const RULE: Rule = rule!("replicas-not-spread", Placement, Advice, Workload(check)).nodes(Nodes::Helpful);
+
+fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
+    let Some(spec) = unbound(subject).filter(|_| subject.workload.is_service()) else { return };
+    let Some(replicas) = subject.scale.least().filter(|&replicas| replicas > 1) else { return };
+    let is_single_node = model.inventory().nodes.len() == 1 && !model.inventory().can_grow();
+    if is_single_node || spec.host_ports().next().is_some() {
+        return;
+    }
+    let is_spread = !spec.spread.is_empty() || spec.pod_anti_affinity.terms().any(|term| matches_itself(term, subject, model));
+    let (label, help) = match placeable(subject, model).and_then(|(_, nodes)| confinement(nodes)) {
+        Some(place) => (format!("all of them go to {place}"), "widen its selector or its tolerations, so that it can use more nodes."),
+        None if is_spread => return,
+        None => (
+            "only the scheduler's weak default keeps them apart".to_owned(),
+            "add `topologySpreadConstraints` over `kubernetes.io/hostname` or `topology.kubernetes.io/zone`.",
+        ),
+    };
+    let span = subject.scale.span().filter(|&span| subject.meta.extent.contains(span)).unwrap_or(subject.meta.span);
+    report.add(subject.meta, span, format!("the {replicas} replicas of {subject} can fail together")).label(label).help(help);
+}
+
+/// The one node or zone that a pod can use, of several.
+fn confinement(nodes: &Eligibility<'_>) -> Option<String> {
+    if nodes.most_nodes() == 1 {
+        return Some(format!("node `{}`", nodes.eligible.first()?.name));
+    }
+    let zones = nodes.topology(keys::ZONE);
+    let is_confined = zones.most_domains == 1 && zones.unlabelled == 0 && nodes.whole_topology(keys::ZONE).most_domains > 1;
+    zones.values().next().filter(|_| is_confined).map(|zone| format!("zone `{zone}`"))
+}
