@@ -104,6 +104,18 @@ pub struct Account<'a> {
     pub charges: Vec<Charge>,
     /// By the long-lived pods that were admitted, in the order of `hard`.
     used: Vec<Quantity>,
+    /// Likewise, had every one of them been admitted.
+    wanted: Vec<Quantity>,
+}
+
+/// An entry of a quota that is too small for what is asked of it.
+#[derive(Clone, Copy, Debug)]
+pub struct Excess<'a> {
+    pub quota: Stored<'a, Quota>,
+    pub hard: &'a Amount,
+    /// What one pod of the workload in question counts for.
+    pub each: Quantity,
+    pub total: Quantity,
 }
 
 /// The entries of a quota that one more pod would pass.
@@ -116,7 +128,8 @@ pub struct Overrun<'a> {
 
 impl<'a> Account<'a> {
     pub(super) fn new(quota: Stored<'a, Quota>) -> Self {
-        Self { quota, charges: Vec::new(), used: vec![Quantity::ZERO; quota.hard.iter().len()] }
+        let used = vec![Quantity::ZERO; quota.hard.iter().len()];
+        Self { quota, charges: Vec::new(), wanted: used.clone(), used }
     }
 
     /// What one pod of that size counts for, in the order of `hard`.
@@ -142,9 +155,23 @@ impl<'a> Account<'a> {
         (!entries.is_empty()).then_some(Overrun { quota: self.quota, entries })
     }
 
-    pub(super) fn draw(&mut self, size: &Size, pods: u32) {
+    pub(super) fn draw(&mut self, size: &Size, admitted: u32, asked: u32) {
         let usage = self.usage(size);
-        self.used.iter_mut().zip(usage).for_each(|(used, each)| *used = *used + each.times(pods.into()));
+        for ((used, wanted), each) in self.used.iter_mut().zip(&mut self.wanted).zip(usage) {
+            *used = *used + each.times(admitted.into());
+            *wanted = *wanted + each.times(asked.into());
+        }
+    }
+
+    /// The first entry that counts a pod of that size and is passed by all long-lived pods, with `further` such pods.
+    pub fn excess(&self, size: &Size, further: u32) -> Option<Excess<'a>> {
+        let entries = self.entries(size).zip(&self.wanted).map(|((hard, each, _), &wanted)| Excess {
+            quota: self.quota,
+            hard,
+            each,
+            total: wanted + each.times(further.into()),
+        });
+        entries.filter(|entry| !entry.each.is_zero()).find(|entry| entry.total > *entry.hard.quantity)
     }
 
     /// The entries of `hard` that are passed when each charge has `pods` pods, with their index and the total.

@@ -216,7 +216,7 @@ fn charge<'a>(subject: &mut Subject<'a>, pods: u32, accounts: &mut [Account<'a>]
         let account = &mut accounts[index];
         account.charges.push(Charge { subject: subject.id, each: account.usage(size), pods });
         if is_lasting || subject.workload.status.is_some() {
-            account.draw(size, subject.quota_cap.unwrap_or(pods));
+            account.draw(size, subject.quota_cap.unwrap_or(pods), pods);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Faults;
 use crate::admission::Invalid;
+use crate::manifest::decode::is_placeholder;
 use crate::manifest::{
     Budget, Controller, LimitItem, LimitRange, LimitScope, Origin, Portion, RollingUpdate, Workload,
 };
@@ -10,6 +11,7 @@ use crate::source::Spanned;
 pub fn workload(workload: &Workload) -> Vec<Invalid> {
     let mut faults = Faults::default();
     faults.labels(&workload.labels);
+    faults.own_selector(workload);
     match workload.controller {
         Controller::Deployment(Some(update)) => faults.deployment_update(update),
         Controller::DaemonSet(Some(update)) => faults.daemon_set_update(update),
@@ -36,6 +38,30 @@ pub fn limit_range(range: &LimitRange) -> Vec<Invalid> {
 }
 
 impl Faults {
+    /// A controller must select the pods that it makes.
+    fn own_selector(&mut self, Workload { controller, selector, labels, spec, .. }: &Workload) {
+        // A patch lists only the labels that it changes, and seldom an image.
+        let is_whole = spec.containers.iter().all(|container| !container.image.is_empty());
+        let is_known = labels.iter().all(|label| !is_placeholder(&label.key));
+        let applies = is_whole && is_known && (controller.is_service() || controller.is_daemon_set());
+        for wanted in selector.iter().filter(|_| applies).flat_map(|selector| &selector.requirements) {
+            let found = labels.find(&wanted.key);
+            let mut words = wanted.values.iter().chain([&wanted.key]).chain(found.map(|label| &label.value));
+            if wanted.matches(labels) || words.any(|word| is_placeholder(word)) {
+                continue;
+            }
+            let span = wanted.values.first().map_or(wanted.key.span, |value| value.span);
+            let invalid =
+                self.field(span, format!("its selector `{wanted}` does not match the labels of its template"));
+            invalid.help("make `template.metadata.labels` satisfy `selector`");
+            match (found, labels.iter().next()) {
+                (Some(label), _) => invalid.beside(label.value.span, format!("the template has `{label}`")),
+                (None, Some(label)) => invalid.beside(label.key.span, format!("no label here is `{}`", wanted.key)),
+                (None, None) => invalid.beside(spec.span, "the template has no labels"),
+            };
+        }
+    }
+
     fn at_most_whole(&mut self, portion: Option<Spanned<Portion>>) {
         if let Some(Spanned { value: Portion::Percent(percent @ 101..), span }) = portion {
             self.field(span, format!("{percent}% is more than all of the pods"));

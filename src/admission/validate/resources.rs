@@ -54,7 +54,8 @@ impl Faults {
                         _ => Fault::RequestAboveLimit { amount, ceiling },
                     };
                     self.add(fault, request.span(), format!("the {name} request {request} is above the limit {limit}"))
-                        .beside(limit.span(), format!("the limit is {limit}"));
+                        .beside(limit.span(), format!("the limit is {limit}"))
+                        .help(format!("raise the limit to {request} or more, or request less"));
                 }
                 None if is_exclusive(name) && is_sized => {
                     self.add(Fault::Resource, name.span, format!("`{name}` is requested without a limit"))
@@ -107,7 +108,9 @@ impl Faults {
                 amount: injected.clone(),
                 ceiling: ceiling.clone(),
             });
-            self.add(fault, ceiling.span(), message).beside(amount.span(), format!("the containers come to {amount}"));
+            self.add(fault, ceiling.span(), message)
+                .beside(amount.span(), format!("the containers come to {amount}"))
+                .help(format!("raise the pod-level amount to {amount} or more"));
         };
         for total in aggregate(&spec.containers, |container| &container.resources.requests).iter() {
             if let Some(ceiling) =

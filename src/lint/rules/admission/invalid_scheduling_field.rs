@@ -1,0 +1,33 @@
+use rustc_hash::FxHashMap;
+
+use super::refusal::{Flaw, report_flaws, submitted};
+use crate::admission::{Fault, validate};
+use crate::lint::rules::prelude::*;
+use crate::manifest::{Body, Object, ProblemKind};
+
+pub const RULE: Rule = rule!("invalid-scheduling-field", Admission, Error, Bundle(check));
+
+fn check(model: &Model<'_>, report: &mut Report) {
+    let mut of_workloads: FxHashMap<_, Vec<Flaw>> = FxHashMap::default();
+    for subject in model.world.checked().filter(|subject| !subject.objections.is_empty()) {
+        let flaws = Flaw::of(subject, |fault| *fault == Fault::Field);
+        of_workloads.entry((&subject.meta.id, subject.meta.span)).or_default().extend(flaws);
+    }
+    for object @ Object { meta, body } in submitted(model) {
+        let validated = match body {
+            Body::PriorityClass(_) => continue,
+            Body::Budget(budget) => validate::budget(budget).into_iter().map(Flaw::invalid).collect(),
+            Body::LimitRange(range) => validate::limit_range(range).into_iter().map(Flaw::invalid).collect(),
+            _ => of_workloads.remove(&(&meta.id, meta.span)).unwrap_or_default(),
+        };
+        report_flaws(report, meta, undecodable(object).chain(validated).collect(), "not valid");
+    }
+}
+
+fn undecodable(object: &Object) -> impl Iterator<Item = Flaw> {
+    // A replacement either mends the case of a word or adds quotes, and `"yes"` may not be what `yes` meant.
+    let safety = |text: &str| if text.starts_with('"') { Safety::Unsafe } else { Safety::Safe };
+    let problems = object.meta.problems.iter();
+    let of_fields = problems.filter(|problem| matches!(problem.kind, ProblemKind::Field | ProblemKind::LaterFeature));
+    of_fields.map(move |problem| Flaw::undecodable(problem, safety))
+}

@@ -1,0 +1,64 @@
+use super::refusal::{refused, with_symptom};
+use crate::admission::{Fault, Objection, Reason};
+use crate::lint::rules::prelude::*;
+use crate::manifest::{Amount, Origin};
+use crate::source::Span;
+
+pub const RULE: Rule =
+    rule!("limit-range-default-below-request", Admission, Error, Workload(check)).replaces(&["limit-range-violation"]);
+
+/// What a default collides with.
+struct Clash {
+    own: (Span, String),
+    default: (Span, String),
+    help: String,
+}
+
+fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
+    let clash = |objection: &Objection<'_>| match &objection.reason {
+        Reason::Invalid(invalid) => match &invalid.fault {
+            Fault::InjectedDefault { amount, ceiling } => Clash::of(subject, amount, ceiling),
+            _ => None,
+        },
+        _ => None,
+    };
+    let clashes: Vec<_> = subject.objections.iter().filter_map(|o| Some((o, clash(o)?))).collect();
+    let Some((objection, first)) = clashes.first() else { return };
+    let places = clashes.iter().map(|(_, clash)| clash.own.clone());
+    let message = || format!("{}: a LimitRange's default makes it invalid", refused(subject.meta, objection.stage));
+    let help = if objection.is_certain {
+        with_symptom(&first.help, objection.stage)
+    } else {
+        format!("{}. The namespace's LimitRanges differ, and any of them may apply.", first.help)
+    };
+    if let Some(finding) = report.each(subject.meta, places, message) {
+        let mut defaults: Vec<_> = clashes.iter().map(|(_, clash)| clash.default.clone()).collect();
+        defaults.sort_unstable();
+        defaults.dedup();
+        finding.also_each(defaults).help(help).level_if(!objection.is_certain, Level::Warning);
+    }
+}
+
+impl Clash {
+    fn of(subject: &Subject<'_>, amount: &Amount, ceiling: &Amount) -> Option<Self> {
+        let name = &amount.name;
+        Some(match (&amount.origin, &ceiling.origin) {
+            (Origin::LimitRange(asker), Origin::LimitRange(range)) => Self {
+                own: (subject.meta.span, format!("LimitRange `{asker}` gives it a {name} request of {amount}")),
+                default: (ceiling.span(), format!("and LimitRange `{range}` sets the limit to {ceiling}")),
+                help: format!("set `requests.{name}` and `limits.{name}` in each container"),
+            },
+            (_, Origin::LimitRange(range)) => Self {
+                own: (amount.span(), format!("asks for {amount} and sets no limit")),
+                default: (ceiling.span(), format!("so LimitRange `{range}` sets the limit to {ceiling}")),
+                help: format!("set `limits.{name}` to {amount} or more"),
+            },
+            (Origin::LimitRange(range), _) => Self {
+                own: (ceiling.span(), format!("the whole pod has {ceiling} of {name}")),
+                default: (amount.span(), format!("LimitRange `{range}` gives {amount} to each container that sets none")),
+                help: format!("set {name} in each container, or raise the pod-level amount"),
+            },
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,72 @@
+use super::refusal::{refused, with_symptom};
+use crate::admission::{Bound, Breach, Reason, Violation};
+use crate::lint::rules::prelude::*;
+use crate::manifest::{Amount, PodSpec};
+use crate::source::Span;
+
+pub const RULE: Rule = rule!("limit-range-violation", Admission, Error, Workload(check));
+
+fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
+    let breaches = subject.objections.iter().filter_map(|objection| match &objection.reason {
+        Reason::LimitRange { range, violations } => Some(violations.iter().map(move |v| (objection, range.meta, v))),
+        _ => None,
+    });
+    let breaches: Vec<_> = breaches.flatten().collect();
+    let Some(&(objection, range, first)) = breaches.first() else { return };
+    let places = breaches.iter().map(|(.., violation)| offence(subject, violation));
+    let mut bounds: Vec<_> = breaches.iter().map(|(.., violation)| (violation.amount.span(), bound(violation))).collect();
+    bounds.sort_unstable();
+    bounds.dedup();
+    let message = || format!("{}: it breaks LimitRange `{}`", refused(subject.meta, objection.stage), range.id.name);
+    if let Some(finding) = report.each(subject.meta, places, message) {
+        finding
+            .also_each(bounds)
+            .also_each(breaches.iter().filter_map(|(.., violation)| ratio_base(subject, violation)))
+            .help(with_symptom(&remedy(first), objection.stage))
+            .level_if(!objection.is_certain, Level::Warning);
+    }
+}
+
+/// Whether the workload holds the amount, which a LimitRange may have supplied instead.
+fn is_own(subject: &Subject<'_>, amount: &Amount) -> bool {
+    !subject.limit_ranges.iter().any(|range| range.meta.extent.contains(amount.span()))
+}
+
+fn offence(subject: &Subject<'_>, violation: &Violation<'_>) -> (Span, String) {
+    let PodSpec { containers, span, .. } = &subject.pod.spec;
+    let container = violation.container.and_then(|index| containers.get(index));
+    let (who, home) = container.map_or(("the pod".to_owned(), *span), |c| (c.to_string(), c.resources_span()));
+    let name = &violation.amount.name;
+    let (amount, what) = match &violation.breach {
+        Breach::NoRequest => return (home, format!("{who} has no {name} request")),
+        Breach::NoLimit => return (home, format!("{who} has no {name} limit")),
+        Breach::Request(request) => (request, format!("{who} has a {name} request of {request}")),
+        Breach::Limit(limit) => (limit, format!("{who} has a {name} limit of {limit}")),
+        Breach::Ratio { request, limit } => (limit, format!("{who} has a {name} limit of {limit}, and requests {request}")),
+    };
+    if is_own(subject, amount) { (amount.span(), what) } else { (home, format!("with the LimitRange's defaults, {what}")) }
+}
+
+fn ratio_base(subject: &Subject<'_>, violation: &Violation<'_>) -> Option<(Span, String)> {
+    let Breach::Ratio { request, .. } = &violation.breach else { return None };
+    is_own(subject, request).then(|| (request.span(), "the request".to_owned()))
+}
+
+fn bound(Violation { container, bound, amount, .. }: &Violation<'_>) -> String {
+    let scope = if container.is_some() { "container" } else { "pod" };
+    match bound {
+        Bound::Min => format!("each {scope} must have at least {amount}"),
+        Bound::Max => format!("each {scope} may have at most {amount}"),
+        Bound::Ratio => format!("a {scope}'s limit may be at most {amount} times its request"),
+    }
+}
+
+fn remedy(Violation { bound, amount, breach, .. }: &Violation<'_>) -> String {
+    let name = &amount.name;
+    let side = if matches!(breach, Breach::NoRequest | Breach::Request(_)) { "requests" } else { "limits" };
+    match bound {
+        Bound::Min => format!("bring `{side}.{name}` to {amount} or more"),
+        Bound::Max => format!("bring `{side}.{name}` to {amount} or less"),
+        Bound::Ratio => format!("set `requests.{name}`, and `limits.{name}` to at most {amount} times that"),
+    }
+}

@@ -1,0 +1,52 @@
+use std::collections::BTreeMap;
+
+use super::refusal::{refused, with_symptom};
+use crate::admission::Reason;
+use crate::lint::rules::prelude::*;
+use crate::manifest::Amount;
+
+pub const RULE: Rule = rule!("quota-requires-resources", Admission, Error, Workload(check)).replaces(&[
+    "best-effort-pod",
+    "cpu-request-missing",
+    "memory-limit-missing",
+    "memory-request-missing",
+]);
+
+fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
+    let mut lacks: BTreeMap<usize, Vec<String>> = BTreeMap::new();
+    let (mut demands, mut first) = (Vec::new(), None);
+    for objection in &subject.objections {
+        let Reason::QuotaNeedsResources { quota, missing } = &objection.reason else { continue };
+        first = first.or(Some((objection, quota.meta)));
+        for (hard, containers) in missing {
+            demands.push((hard.name.span, format!("ResourceQuota `{}` counts this", quota.meta.id.name)));
+            containers.iter().for_each(|(index, _)| lacks.entry(*index).or_default().push(field(hard)));
+        }
+    }
+    let Some((objection, quota)) = first else { return };
+    let containers = || lacks.iter().filter_map(|(&index, fields)| Some((subject.pod.spec.containers.get(index)?, fields)));
+    let places = containers().map(|(container, fields)| {
+        let mut fields = fields.clone();
+        fields.sort_unstable();
+        fields.dedup();
+        (container.name.span, format!("{container} does not set {}", words::quoted_list(fields)))
+    });
+    let blocks = containers().filter_map(|(container, _)| Some((container.resources_key?, "missing here".to_owned())));
+    let message = || {
+        let name = &quota.id.name;
+        format!("{}: ResourceQuota `{name}` counts what it does not state", refused(subject.meta, objection.stage))
+    };
+    let help = if objection.is_certain {
+        with_symptom("set them in every container, init containers included", objection.stage)
+    } else {
+        "set them in every container. If a LimitRange supplies them, add its file to `context`.".to_owned()
+    };
+    if let Some(finding) = report.each(subject.meta, places, message) {
+        finding.also_each(blocks).also_each(demands).help(help).level_if(!objection.is_certain, Level::Warning);
+    }
+}
+
+/// In a quota, a bare `cpu` means `requests.cpu`.
+fn field(hard: &Amount) -> String {
+    if hard.name.as_str().contains('.') { hard.name.to_string() } else { format!("requests.{}", hard.name) }
+}

@@ -1,0 +1,127 @@
+//! What the rules share that report a refusal by the API server.
+
+use crate::admission::{Fault, Invalid, Objection, Reason, Stage};
+use crate::lint::rules::prelude::*;
+use crate::manifest::{Hook, Meta, Object, Problem, ProblemKind};
+use crate::project::Standing;
+use crate::source::Span;
+
+/// One thing for which an object, or its pods, are refused.
+pub struct Flaw {
+    pub span: Span,
+    pub message: String,
+    pub help: Option<String>,
+    pub other: Option<(Span, String)>,
+    pub stage: Stage,
+    pub is_certain: bool,
+    /// What to write in place of the span's text.
+    pub repair: Option<(Safety, String)>,
+}
+
+impl Flaw {
+    /// `safety` judges the problem's replacement, if it has one.
+    pub fn undecodable(problem: &Problem, safety: impl FnOnce(&str) -> Safety) -> Self {
+        Self {
+            span: problem.span,
+            message: problem.message.clone(),
+            help: problem.help.clone(),
+            other: None,
+            stage: Stage::Object,
+            is_certain: problem.kind != ProblemKind::LaterFeature,
+            repair: problem.replacement.clone().map(|text| (safety(&text), text)),
+        }
+    }
+
+    pub fn invalid(Invalid { span, message, help, other, .. }: Invalid) -> Self {
+        Self { span, message, help, other, stage: Stage::Object, is_certain: true, repair: None }
+    }
+
+    /// The workload's failures of validation that are of the wanted kind.
+    pub fn of(subject: &Subject<'_>, is_wanted: fn(&Fault) -> bool) -> Vec<Self> {
+        let flaw = |&Objection { ref reason, stage, is_certain }: &Objection<'_>| match reason {
+            Reason::Invalid(invalid) if is_wanted(&invalid.fault) => {
+                Some(Self { stage, is_certain, ..Self::invalid(Invalid::clone(invalid)) })
+            }
+            _ => None,
+        };
+        subject.objections.iter().filter_map(flaw).collect()
+    }
+}
+
+/// One finding for all the flaws of an object. The gravest gives the message, and has `label` under it.
+pub fn report_flaws<'r>(
+    report: &'r mut Report,
+    meta: &Meta,
+    mut flaws: Vec<Flaw>,
+    label: &str,
+) -> Option<&'r mut Draft> {
+    flaws.sort_by_key(|flaw| (!flaw.is_certain, flaw.stage == Stage::Pod, flaw.span));
+    flaws.dedup_by(|a, b| (a.span, &a.message) == (b.span, &b.message));
+    let (first, rest) = flaws.split_first()?;
+    let finding = report.add(meta, first.span, format!("{}: {}", refused(meta, first.stage), first.message));
+    finding
+        .label(label)
+        .also_each(rest.iter().map(|flaw| (flaw.span, flaw.message.clone())))
+        .also_each(flaws.iter().filter_map(|flaw| flaw.other.clone()))
+        .level_if(!first.is_certain, Level::Warning);
+    let mut helps = Vec::new();
+    for help in flaws.iter().filter_map(|flaw| flaw.help.as_deref()).take(4) {
+        if !helps.contains(&help) {
+            helps.push(help);
+        }
+    }
+    finding.help(with_symptom(&helps.join("; ").replace("?;", "?"), first.stage));
+    let edit =
+        |flaw: &Flaw| flaw.repair.clone().map(|(safety, text)| (safety, Edit::Replace { span: flaw.span, text }));
+    if let Some(edits) = flaws.iter().map(edit).collect::<Option<Vec<_>>>() {
+        let safety = edits.iter().map(|(safety, _)| *safety).max()?;
+        finding.fix(safety, edits.into_iter().map(|(_, edit)| edit));
+    }
+    Some(finding)
+}
+
+/// What will happen, as the start of a message.
+pub fn refused(meta: &Meta, stage: Stage) -> String {
+    match stage {
+        Stage::Object => format!("{meta} will be refused"),
+        Stage::Pod => format!("every pod of {meta} will be refused"),
+    }
+}
+
+/// `help`, followed by how the refusal shows.
+pub fn with_symptom(help: &str, stage: Stage) -> String {
+    let symptom = match stage {
+        Stage::Object => "`kubectl apply` will fail.",
+        Stage::Pod => "`kubectl apply` will succeed, and no pod will appear.",
+    };
+    match help.chars().last() {
+        None => symptom.to_owned(),
+        Some('?' | '.') => format!("{help} {symptom}"),
+        Some(_) => format!("{help}. {symptom}"),
+    }
+}
+
+/// The objects that are reported on and have yet to be applied: neither Helm tests nor pods that exist.
+pub fn submitted<'a>(model: &Model<'a>) -> impl Iterator<Item = &'a Object> {
+    let is_exempt = |object: &Object| {
+        object.workload().is_some_and(|workload| workload.hook == Some(Hook::Test) || workload.status.is_some())
+    };
+    let checked = model.world.bundle.members.iter().filter(|member| member.standing == Standing::Checked);
+    checked.map(|member| member.object).filter(move |object| !is_exempt(object))
+}
+
+/// The text of a key or a scalar, without its quotes.
+pub fn written<'a>(model: &Model<'a>, span: Span) -> &'a str {
+    model.world.bundle.sources.text(span).trim_matches(['"', '\''])
+}
+
+impl Draft {
+    /// Keeps this finding from silencing the rules that its rule replaces, unless it `is_their_cause`.
+    pub(in crate::lint::rules) fn replaces_if(&mut self, is_their_cause: bool) -> &mut Self {
+        // Findings silence one another where they are about the same place.
+        if let Some(about) = self.about.as_mut().filter(|_| !is_their_cause) {
+            about.span.end = about.span.start;
+        }
+        self
+    }
+}

@@ -1,0 +1,60 @@
+use super::refusal::{Flaw, refused, report_flaws, with_symptom};
+use crate::admission::{Objection, Reason};
+use crate::lint::rules::prelude::*;
+use crate::manifest::decode::is_placeholder;
+use crate::source::{Spanned, Str};
+
+pub const RULE: Rule = rule!("runtime-class-unusable", Admission, Warning, Workload(check));
+
+fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
+    let conflicts = subject.objections.iter().filter(|objection| objection.is_certain).filter_map(conflict).collect();
+    if let Some(finding) = report_flaws(report, subject.meta, conflicts, "set here") {
+        finding.level_if(true, Level::Error);
+    }
+    for objection in &subject.objections {
+        match &objection.reason {
+            Reason::RuntimeClassNotFound(name) if !is_placeholder(name) => missing(subject, name, objection, model, report),
+            _ => {}
+        }
+    }
+}
+
+fn conflict(&Objection { ref reason, stage, is_certain }: &Objection<'_>) -> Option<Flaw> {
+    let (span, message, other, help) = match reason {
+        Reason::RuntimeSelectorConflict { class, wanted, written } => (
+            written.value.span,
+            format!("its `nodeSelector` contradicts RuntimeClass `{}`", class.meta.id.name),
+            Some((wanted.value.span, format!("the class selects `{wanted}`"))),
+            format!("remove `{}` from the `nodeSelector`: the class adds it", written.key),
+        ),
+        Reason::OverheadMismatch { written, class } => (
+            *written,
+            "its `overhead` is not that of its RuntimeClass".to_owned(),
+            class.map(|class| match &class.overhead {
+                Some(overhead) => (overhead.span, "the class's overhead".to_owned()),
+                None => (class.meta.span, "this class has no overhead".to_owned()),
+            }),
+            "remove `overhead`: only a RuntimeClass may set it".to_owned(),
+        ),
+        _ => return None,
+    };
+    Some(Flaw { span, message, help: Some(help), other, stage, is_certain, repair: None })
+}
+
+fn missing(subject: &Subject<'_>, name: &Spanned<Str>, objection: &Objection<'_>, model: &Model<'_>, report: &mut Report) {
+    let defined = model.world.policies.runtime_classes.all().map(|class| class.meta.id.name.as_str());
+    let outcome = refused(subject.meta, objection.stage);
+    let message = if objection.is_certain {
+        format!("{outcome}: there is no RuntimeClass `{name}`")
+    } else {
+        format!("{outcome} unless the cluster has a RuntimeClass `{name}`")
+    };
+    let help = words::did_you_mean(name, defined.clone())
+        .unwrap_or_else(|| "define the class, or list it under `known.runtimeClasses` in podfit.yaml".to_owned());
+    report
+        .add(subject.meta, name.span, message)
+        .label("no input defines this class")
+        .help(if objection.is_certain { with_symptom(&help, objection.stage) } else { help })
+        .level_if(defined.take(1).count() == 0, Level::Advice)
+        .level_if(objection.is_certain, Level::Error);
+}

@@ -1,0 +1,10 @@
+use crate::admission::Fault;
+use crate::lint::rules::admission::refusal::{Flaw, report_flaws};
+use crate::lint::rules::prelude::*;
+
+pub const RULE: Rule = rule!("request-exceeds-limit", Resources, Error, Workload(check));
+
+fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
+    let flaws = Flaw::of(subject, |fault| matches!(fault, Fault::RequestAboveLimit { .. }));
+    report_flaws(report, subject.meta, flaws, "more than the limit");
+}
