@@ -1,7 +1,17 @@
 //! Where the reports of `podfit check` go.
 
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+
 use super::{Console, Result};
+use crate::project::Project;
+use crate::report::Style;
 use crate::report::findings::{Format, Run};
+use crate::source::{InputError, paths};
+use crate::words;
 
 #[derive(Debug, clap::Args)]
 #[group(id = "outputs")]
@@ -9,10 +19,91 @@ pub(super) struct Args {
     /// How to print the findings.
     #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     format: Format,
+    /// Also write a report to a file, as in `sarif=podfit.sarif`. May be repeated.
+    #[arg(long = "output", value_name = "FORMAT=FILE", value_parser = Output::parse, help_heading = "Output")]
+    files: Vec<Output>,
 }
 
 impl Args {
     pub fn write(&self, run: Run<'_>, console: &Console) -> Result<()> {
-        console.print(|out, style| self.format.write(out, run, style))
+        self.vet(run.project)?;
+        console.print(|out, style| self.format.write(out, run, style))?;
+        // One file that cannot be written does not cost the others.
+        let failures: Vec<_> = self.files.iter().filter_map(|output| output.write(run).err()).collect();
+        failures.into_iter().next().map_or(Ok(()), |error| Err(error.into()))
     }
+
+    /// Refuses, before anything is written, a report that would replace an input or another report.
+    fn vet(&self, project: &Project) -> Result<()> {
+        let mut taken = Vec::new();
+        for output in &self.files {
+            let target = resolved(&paths::absolute(&project.sources.cwd, &output.path));
+            let reason = match target.metadata() {
+                Ok(device) if !device.is_file() => continue,
+                _ if taken.contains(&target) => "two reports name it",
+                Ok(file) if file.len() > 0 && is_input(&target, project) => "that would overwrite an input",
+                _ => {
+                    taken.push(target);
+                    continue;
+                }
+            };
+            return Err(output.error(reason).help("give `--output` another file").into());
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Output {
+    format: Format,
+    path: PathBuf,
+}
+
+impl Output {
+    fn parse(text: &str) -> std::result::Result<Self, String> {
+        let (name, path) = (text.split_once('=').filter(|(_, path)| !path.is_empty()))
+            .ok_or("write a format and a file, as in `sarif=podfit.sarif`")?;
+        let format = Format::from_str(name, false).map_err(|_| {
+            let formats: Vec<_> = Format::value_variants().iter().filter_map(Format::to_possible_value).collect();
+            let names: Vec<_> = formats.iter().map(|format| format.get_name()).collect();
+            let hint = words::did_you_mean(name, names.iter().copied());
+            format!("no such format; {}", hint.unwrap_or_else(|| format!("choose from {}", names.join(", "))))
+        })?;
+        match path {
+            "-" => Err(format!("`--format {name}` prints to standard output")),
+            _ => Ok(Self { format, path: path.into() }),
+        }
+    }
+
+    fn write(&self, run: Run<'_>) -> std::result::Result<(), InputError> {
+        let write = || -> io::Result<()> {
+            let mut out = BufWriter::new(File::create(&self.path)?);
+            self.format.write(&mut out, run, Style::PLAIN)?;
+            out.flush()
+        };
+        write().map_err(|error| self.error(error))
+    }
+
+    fn error(&self, reason: impl std::fmt::Display) -> InputError {
+        InputError::new(format!("cannot write {}: {reason}", self.path.display()))
+    }
+}
+
+fn resolved(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// The report of an earlier run is read along with its folder, and is no input: it holds no object.
+fn is_input(target: &Path, project: &Project) -> bool {
+    // No report is YAML, while what a renderer reads, unseen by podfit, is.
+    let is_yaml = target.extension().is_some_and(|found| ["yaml", "yml"].iter().any(|e| found.eq_ignore_ascii_case(e)));
+    let units =
+        project.units.iter().filter(|unit| !unit.manifest.objects.is_empty() || !unit.manifest.errors.is_empty());
+    let mut files: Vec<_> = units.map(|unit| unit.file).chain(project.config.file).collect();
+    for bundle in project.bundles() {
+        files.extend(bundle.inventory.nodes.iter().map(|node| node.span.file));
+        files.extend(bundle.inventory.pools.iter().map(|pool| pool.span.file));
+    }
+    files.dedup();
+    is_yaml || files.iter().any(|&file| resolved(&project.sources[file].path) == target)
 }

@@ -3,15 +3,14 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
+use super::prose::{self, RELATED_SHOWN};
 use super::{Run, short, summary};
 use crate::lint::Finding;
 use crate::project::Location;
 use crate::report::{Style, snippet};
 use crate::source::Sources;
-use crate::words;
 
 const FINDINGS_IN_FULL: usize = 3;
-const LABELS_SHOWN: usize = 8;
 
 pub(super) fn write(out: &mut dyn Write, run: Run<'_>, style: Style) -> io::Result<()> {
     let sources = &run.project.sources;
@@ -32,7 +31,7 @@ pub(super) fn write(out: &mut dyn Write, run: Run<'_>, style: Style) -> io::Resu
 fn in_full(out: &mut dyn Write, finding: &Finding, sources: &Sources, style: Style) -> io::Result<()> {
     let Finding { rule, level, message, location, label, related, help, .. } = finding;
     writeln!(out, "{}: {}", style.level(*level, format!("{level}[{}]", rule.id)), style.strong(message))?;
-    let others = related.iter().take(LABELS_SHOWN).map(|related| (related.location, Some(related.message.as_str())));
+    let others = related.iter().take(RELATED_SHOWN).map(|related| (related.location, Some(related.message.as_str())));
     let mut labels = Vec::new();
     for (location, label) in [(*location, label.as_deref())].into_iter().chain(others) {
         match location {
@@ -44,8 +43,8 @@ fn in_full(out: &mut dyn Write, finding: &Finding, sources: &Sources, style: Sty
         }
     }
     snippet::draw(out, sources, &labels, style)?;
-    if related.len() > LABELS_SHOWN {
-        writeln!(out, "  and {}", words::count(related.len() - LABELS_SHOWN, "more place"))?;
+    if let Some(more) = prose::more_places(finding) {
+        writeln!(out, "  {more}")?;
     }
     if let Some(help) = help {
         writeln!(out, "  {} {}", style.strong("help:"), style.plain(help))?;

@@ -73,11 +73,11 @@ struct Summary {
 
 impl<'a> CheckReport<'a> {
     pub(super) fn of(run: Run<'a>) -> Self {
-        let (findings, coverage) = (&run.outcome.findings, &run.outcome.coverage);
+        let coverage = &run.outcome.coverage;
         let entry = |(finding, fingerprint)| Entry::of(finding, fingerprint, &run.project.sources);
         Self {
             version: VERSION,
-            findings: findings.iter().zip(lint::fingerprints(run.project, findings)).map(entry).collect(),
+            findings: run.fingerprinted().map(entry).collect(),
             skipped: &run.project.skipped,
             summary: Summary {
                 files: coverage.files,

@@ -1,16 +1,25 @@
 //! The formats of `podfit check`.
 
+mod github;
+mod gitlab;
 mod human;
 mod json;
+mod junit;
+mod markdown;
+mod prose;
+mod sarif;
 mod short;
+mod site;
 mod summary;
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 
 pub use json::CheckReport;
 
 use super::Style;
-use crate::lint::Outcome;
+use crate::config::Level;
+use crate::lint::{self, Finding, Outcome};
 use crate::project::Project;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -20,7 +29,18 @@ pub enum Format {
     Human,
     /// A line for each finding.
     Short,
+    /// Everything, for programs.
     Json,
+    /// SARIF 2.1.0, for code scanning.
+    Sarif,
+    /// Annotations for GitHub Actions.
+    Github,
+    /// A Code Quality report for GitLab.
+    Gitlab,
+    /// JUnit XML.
+    Junit,
+    /// A summary of the findings, the workloads and the nodes.
+    Markdown,
 }
 
 /// All that a format may show.
@@ -30,12 +50,34 @@ pub struct Run<'a> {
     pub outcome: &'a Outcome,
 }
 
+impl<'a> Run<'a> {
+    pub fn count(self, level: Level) -> usize {
+        self.outcome.findings.iter().filter(|finding| finding.level == level).count()
+    }
+
+    /// Errors first, for where only the first few are shown.
+    fn gravest_first(self) -> Vec<&'a Finding> {
+        let mut findings: Vec<_> = self.outcome.findings.iter().collect();
+        findings.sort_by_key(|finding| Reverse(finding.level));
+        findings
+    }
+
+    fn fingerprinted(self) -> impl Iterator<Item = (&'a Finding, String)> {
+        self.outcome.findings.iter().zip(lint::fingerprints(self.project, &self.outcome.findings))
+    }
+}
+
 impl Format {
     pub fn write(self, out: &mut dyn Write, run: Run<'_>, style: Style) -> io::Result<()> {
         match self {
             Self::Human => human::write(out, run, style),
             Self::Short => short::write(out, run, style),
             Self::Json => super::json::write(out, &CheckReport::of(run)),
+            Self::Sarif => sarif::write(out, run),
+            Self::Github => github::write(out, run),
+            Self::Gitlab => gitlab::write(out, run),
+            Self::Junit => junit::write(out, run),
+            Self::Markdown => markdown::write(out, run),
         }
     }
 }

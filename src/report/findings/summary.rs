@@ -14,13 +14,12 @@ pub(super) fn write(out: &mut dyn Write, run: Run<'_>, style: Style) -> io::Resu
         Some(level) => writeln!(out, "{}", style.level(level, headline(run)))?,
         None => writeln!(out, "{}", style.good(headline(run)))?,
     }
-    run.outcome.remarks.iter().chain(&gaps(run)).try_for_each(|gap| writeln!(out, "  {}", style.faint(gap)))
+    notes(run).iter().try_for_each(|note| writeln!(out, "  {}", style.faint(note)))
 }
 
-impl Run<'_> {
-    pub fn count(self, level: Level) -> usize {
-        self.outcome.findings.iter().filter(|finding| finding.level == level).count()
-    }
+/// The sentences under the headline.
+pub(super) fn notes(run: Run<'_>) -> Vec<String> {
+    run.outcome.remarks.iter().cloned().chain(gaps(run)).collect()
 }
 
 /// As in "2 errors and 1 warning in 5 workloads (3 files, 4 nodes)."

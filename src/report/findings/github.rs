@@ -1,0 +1,61 @@
+//! GitHub Actions workflow commands, which put each finding on its line.
+
+use std::io::{self, Write};
+
+use super::site::{Region, Site};
+use super::{Run, prose, summary};
+use crate::config::Level;
+use crate::lint::Finding;
+use crate::source::Sources;
+use crate::words;
+
+/// Of each level, in one step. The rest reach the log alone.
+const ANNOTATIONS_SHOWN: usize = 10;
+
+pub(super) fn write(out: &mut dyn Write, run: Run<'_>) -> io::Result<()> {
+    for finding in run.gravest_first() {
+        annotate(out, finding, &run.project.sources)?;
+    }
+    writeln!(out, "{}", summary::headline(run))?;
+    let beyond = |level| run.count(level).saturating_sub(ANNOTATIONS_SHOWN);
+    let unshown = beyond(Level::Error) + beyond(Level::Warning) + beyond(Level::Advice);
+    if unshown > 0 {
+        let findings = words::count(unshown, "finding");
+        writeln!(out, "  In the log only ({findings}): GitHub annotates {ANNOTATIONS_SHOWN} of each level.")?;
+    }
+    summary::notes(run).iter().try_for_each(|note| writeln!(out, "  {}", inert(note)))
+}
+
+fn annotate(out: &mut dyn Write, finding: &Finding, sources: &Sources) -> io::Result<()> {
+    let command = match finding.level {
+        Level::Error => "error",
+        Level::Warning => "warning",
+        Level::Advice => "notice",
+    };
+    let site = Site::of(finding.location, sources);
+    write!(out, "::{command} file={}", property(&site.path))?;
+    match site.region {
+        Some(Region { line, column, end_column }) => {
+            write!(out, ",line={line},endLine={line},col={column},endColumn={end_column}")?;
+        }
+        None => write!(out, ",line=1")?,
+    }
+    // The log shows the message alone, so that repeats the place and the rule.
+    let heading = format!("{site}: {} [{}]", finding.message, finding.rule.id);
+    let details = prose::details(finding, |location| Site::of(location, sources));
+    let lines: Vec<_> = [heading].iter().chain(&details).map(|line| inert(line)).collect();
+    writeln!(out, ",title={}::{}", property(finding.rule.id), data(&lines.join("\n")))
+}
+
+/// One line of text. The runner obeys the old form of a command, `##[name]`, anywhere in a line.
+fn inert(text: &str) -> String {
+    words::printable(text).replace("##[", "##\\[")
+}
+
+fn data(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    words::printable(&data(text)).replace(':', "%3A").replace(',', "%2C")
+}
