@@ -1,0 +1,114 @@
+name: podfit
+description: Find scheduling, preemption and eviction hazards in Kubernetes manifests
+branding:
+  icon: box
+  color: blue
+
+inputs:
+  paths:
+    description: Files and folders to check, one a line.
+    default: .
+  inventory:
+    description: Files that describe the nodes, one a line, in place of the config's.
+    default: ""
+  config:
+    description: The config file. By default, the nearest podfit.yaml or .podfit.yaml.
+    default: ""
+  baseline:
+    description: A baseline of findings to leave out, in place of the config's.
+    default: ""
+  fail-on:
+    description: The lowest level that fails the step, of error, warning, advice and never. By default, the config's.
+    default: ""
+  sarif-file:
+    description: Where to write a SARIF report.
+    default: ""
+  args:
+    description: Further arguments of `podfit check`, one a line.
+    default: ""
+  working-directory:
+    description: The folder to run in. The paths in the inputs above are relative to it.
+    default: .
+  annotations:
+    description: Whether to put findings on their lines.
+    default: "true"
+  summary:
+    description: Whether to write a job summary.
+    default: "true"
+  binary:
+    description: A podfit to run instead of building one, as a path from the workspace or a name on PATH.
+    default: ""
+
+outputs:
+  findings:
+    description: The number of findings.
+    value: ${{ steps.check.outputs.findings }}
+  errors:
+    description: The number of errors.
+    value: ${{ steps.check.outputs.errors }}
+  warnings:
+    description: The number of warnings.
+    value: ${{ steps.check.outputs.warnings }}
+  advice:
+    description: The number of findings at the level advice.
+    value: ${{ steps.check.outputs.advice }}
+  exit-code:
+    description: 0 if the check passed, 1 if findings failed it, 2 if podfit could not run.
+    value: ${{ steps.check.outputs.exit-code }}
+  json-file:
+    description: The absolute path of the JSON report.
+    value: ${{ steps.check.outputs.json-file }}
+  sarif-file:
+    description: The absolute path of the SARIF report, if one was written.
+    value: ${{ steps.check.outputs.sarif-file }}
+
+runs:
+  using: composite
+  steps:
+    - name: Identify the build
+      id: identify
+      if: inputs.binary == ''
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/identify.sh"
+
+    - name: Restore podfit
+      id: restore
+      if: inputs.binary == ''
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        key: ${{ steps.identify.outputs.key }}
+        path: ${{ steps.identify.outputs.binary }}
+
+    - name: Build podfit
+      if: inputs.binary == '' && steps.restore.outputs.cache-hit != 'true'
+      shell: bash
+      env:
+        BUILT_BINARY: ${{ steps.identify.outputs.binary }}
+      run: bash "$GITHUB_ACTION_PATH/action/build.sh"
+
+    # Saved before the check, or a project with findings would build on every run.
+    - name: Save podfit
+      if: inputs.binary == '' && steps.restore.outputs.cache-hit != 'true'
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        key: ${{ steps.identify.outputs.key }}
+        path: ${{ steps.identify.outputs.binary }}
+
+    # Inputs reach the script through its environment alone, so that none is read as shell code.
+    - name: Check the manifests
+      id: check
+      shell: bash
+      env:
+        BUILT_BINARY: ${{ steps.identify.outputs.binary }}
+        INPUT_BINARY: ${{ inputs.binary }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_INVENTORY: ${{ inputs.inventory }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        INPUT_ANNOTATIONS: ${{ inputs.annotations }}
+        INPUT_SUMMARY: ${{ inputs.summary }}
+      run: bash "$GITHUB_ACTION_PATH/action/check.sh"

@@ -1,0 +1,109 @@
+#!/usr/bin/env bash
+# Runs `podfit check` on the action's inputs, publishes its reports, and exits as it did.
+# macOS has bash 3.2, so nothing here needs a later one.
+set -euo pipefail
+
+reports=$(mktemp -d "${RUNNER_TEMP//\\//}/podfit.XXXXXX")
+token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+arguments=(check "--output=json=$reports/report.json")
+sarif=
+
+fail() {
+  printf 'error: %s\n' "$1"
+  return 2
+}
+
+# add_lines PREFIX TEXT: an argument for each line that is not blank, without the space around it.
+add_lines() {
+  local line
+  while IFS=$' \t\r' read -r line; do
+    if [[ -n $line ]]; then arguments+=("$1$line"); fi
+  done <<<"$2"
+}
+
+# add_report FORMAT INPUT VALUE: asks for a report if a switch is on.
+add_report() {
+  case $3 in
+    true | True | TRUE) arguments+=("--output=$1=$reports/$1") ;;
+    false | False | FALSE) ;;
+    *) fail "the input '$2' is true or false, not '$3'" ;;
+  esac
+}
+
+absolute() {
+  case $1 in
+    /* | [A-Za-z]:[/\\]*) printf '%s' "$1" ;;
+    # Only Git Bash has -W, which gives a path that other Windows programs can read.
+    *) printf '%s/%s' "$(pwd -W 2>/dev/null || pwd)" "$1" ;;
+  esac
+}
+
+check() {
+  local binary=${INPUT_BINARY:-${BUILT_BINARY:-podfit}}
+  if [[ $binary == */* ]] || ! type -P -- "$binary" >/dev/null; then
+    binary=$(absolute "$binary")
+  fi
+  type -P -- "$binary" >/dev/null || fail "the input 'binary' names no program: ${INPUT_BINARY:-}" || return
+  cd -- "$(absolute "${INPUT_WORKING_DIRECTORY:-.}")" 2>/dev/null ||
+    fail "the input 'working-directory' names no folder: $INPUT_WORKING_DIRECTORY" || return
+
+  add_report github annotations "${INPUT_ANNOTATIONS:-true}" || return
+  add_report markdown summary "${INPUT_SUMMARY:-true}" || return
+  if [[ -n ${INPUT_SARIF_FILE:-} ]]; then
+    sarif=$(absolute "$INPUT_SARIF_FILE")
+    mkdir -p "$(dirname "$sarif")" || return 2
+    arguments+=("--output=sarif=$sarif")
+  fi
+  add_lines --inventory= "${INPUT_INVENTORY:-}"
+  add_lines --config= "${INPUT_CONFIG:-}"
+  add_lines --baseline= "${INPUT_BASELINE:-}"
+  add_lines --fail-on= "${INPUT_FAIL_ON:-}"
+  add_lines "" "${INPUT_ARGS:-}"
+  arguments+=(--)
+  add_lines "" "${INPUT_PATHS:-}"
+  "$binary" "${arguments[@]}" </dev/null
+}
+
+set_output() {
+  if [[ $2 == *[$'\n\r']* ]]; then
+    printf '%s<<%s\n%s\n%s\n' "$1" "$token" "$2" "$token"
+  else
+    printf '%s=%s\n' "$1" "$2"
+  fi >>"$GITHUB_OUTPUT"
+}
+
+# The summary's counts are the only numbers of these names at this depth, so a runner needs no jq.
+count() {
+  sed -n "s/^    \"$1\": \([0-9][0-9]*\),\{0,1\}\$/\1/p" "$reports/report.json"
+}
+
+publish() {
+  local level found total=0
+  for level in errors warnings advice; do
+    found=$(count $level)
+    total=$((total + found))
+    set_output $level "$found"
+  done
+  set_output findings $total
+  set_output json-file "$reports/report.json"
+  if [[ -n $sarif ]]; then set_output sarif-file "$sarif"; fi
+  if [[ -f $reports/github ]]; then cat "$reports/github"; fi
+  if [[ -f $reports/markdown && -n ${GITHUB_STEP_SUMMARY:-} ]]; then
+    cat "$reports/markdown" >>"$GITHUB_STEP_SUMMARY"
+  fi
+}
+
+# The log quotes manifests and inputs, which the runner must not take for commands.
+status=0
+echo "::stop-commands::$token"
+check 2>&1 || status=$?
+printf '\n::%s::\n' "$token"
+
+if ((status > 1)); then
+  status=2
+  echo "::error title=podfit::podfit could not run. The log of this step says why."
+elif [[ -f $reports/report.json ]]; then
+  publish
+fi
+set_output exit-code $status
+exit $status
