@@ -1,10 +1,13 @@
 //! Standard output for results, and standard error for podfit's own words.
 
+pub(super) mod progress;
+
 use std::io::{self, BufWriter, Write};
 
 use anstream::AutoStream;
 use anstream::stream::RawStream;
 
+use self::progress::Ticker;
 use super::Result;
 use crate::report::{self, Style};
 use crate::source::{InputError, Sources};
@@ -37,6 +40,7 @@ impl From<InputError> for Failure {
 pub(super) struct Console {
     out: Style,
     err: Style,
+    ticker: Ticker,
 }
 
 fn style(stream: &impl RawStream, choice: clap::ColorChoice) -> Style {
@@ -50,11 +54,12 @@ fn style(stream: &impl RawStream, choice: clap::ColorChoice) -> Style {
 
 impl Console {
     pub fn new(choice: clap::ColorChoice) -> Self {
-        Self { out: style(&io::stdout(), choice), err: style(&io::stderr(), choice) }
+        Self { out: style(&io::stdout(), choice), err: style(&io::stderr(), choice), ticker: Ticker::start() }
     }
 
     /// A closed pipe is no failure: the reader has seen enough, and the exit code must still tell the result.
     pub fn print(&self, write: impl FnOnce(&mut dyn Write, Style) -> io::Result<()>) -> Result<()> {
+        self.ticker.stop();
         let mut out = BufWriter::with_capacity(1 << 16, AutoStream::always(io::stdout().lock()));
         match write(&mut out, self.out).and_then(|()| out.flush()) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
@@ -65,10 +70,12 @@ impl Console {
     }
 
     pub fn note(&self, note: &str) {
+        let _paused = self.ticker.pause();
         let _ = writeln!(AutoStream::always(io::stderr()), "{} {}", self.err.strong("note:"), self.err.plain(note));
     }
 
     pub fn explain(&self, failure: &Failure) {
+        self.ticker.stop();
         let text = if self.err.has_color { &failure.colored } else { &failure.plain };
         let _ = AutoStream::always(io::stderr()).write_all(text);
     }

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::console::progress;
 use super::{Console, Failure, Result};
-use crate::config::Config;
-use crate::project::{Inputs, Project};
+use crate::config::{Config, Render};
+use crate::project::{Blame, Inputs, Project};
 use crate::source::{InputError, Sources};
 
 #[derive(Debug, clap::Args)]
@@ -25,6 +26,15 @@ pub(super) struct Args {
     /// The namespace of objects that name none [default: default]
     #[arg(long, short, value_name = "NS", help_heading = "Input")]
     namespace: Option<String>,
+    /// When to run Helm and Kustomize on the charts and kustomizations of a folder [default: auto]
+    #[arg(long, value_name = "WHEN", help_heading = "Input")]
+    render: Option<Render>,
+    /// A values file for every chart, in place of the config's. May be repeated.
+    #[arg(long, value_name = "FILE", help_heading = "Input")]
+    values: Vec<PathBuf>,
+    /// The release name of every chart [default: the chart's name]
+    #[arg(long, value_name = "NAME", help_heading = "Input")]
+    release: Option<String>,
     /// The input is the whole cluster: what is not in it does not exist.
     #[arg(long, help_heading = "Input")]
     complete: bool,
@@ -51,11 +61,16 @@ impl Args {
             inventory: self.inventory.clone(),
             namespace: self.namespace.as_deref().map(Into::into),
             complete: self.complete,
+            render: self.render,
+            values: self.values.clone(),
+            release: self.release.clone(),
+            on_render: Some(|done, all| progress::announce(format!("rendering, {done} of {all} done"))),
         };
+        progress::announce("reading".into());
         let config = Config::load(&mut sources, self.config.as_deref());
-        config
-            .and_then(|config| Project::load(&mut sources, config, &inputs))
-            .map_err(|error| Failure::at(&error, &sources))
+        let project = config.and_then(|config| Project::load(&mut sources, config, &inputs));
+        progress::announce("working".into());
+        project.map_err(|error| Failure::at(&error, &sources))
     }
 
     /// Refuses input with no object, so that a failed `helm template |` cannot pass.
@@ -64,7 +79,11 @@ impl Args {
             return Ok(());
         }
         if let Some(error) = project.checked_units().flat_map(|unit| &unit.manifest.errors).next() {
-            return Err(Failure::at(&error.clone().into(), &project.sources));
+            let span = Blame::new(project).locate(error.span).span();
+            return Err(Failure::at(&InputError { span, ..error.clone().into() }, &project.sources));
+        }
+        if let Some(failed) = project.failed_renders.first() {
+            return Err(Failure::at(&InputError::at(failed.span, failed.to_string()), &project.sources));
         }
         let skipped =
             project.skipped.iter().take(5).map(|skipped| format!("skipped {}: {}", skipped.file, skipped.reason));
@@ -78,14 +97,13 @@ impl Args {
 /// For commands that report no findings: says what was left out of their answer.
 pub(super) fn note_gaps(project: &Project, console: &Console) {
     project.notes.iter().for_each(|note| console.note(note));
+    project.failed_renders.iter().for_each(|failed| console.note(&failed.to_string()));
+    let mut blame = Blame::new(project);
     for error in project.checked_units().flat_map(|unit| &unit.manifest.errors) {
-        let file = &project.sources[error.span.file];
-        console.note(&format!(
-            "{}:{}: a document is left out: {}",
-            file.name,
-            file.line_of(error.span.start),
-            error.message
-        ));
+        let location = blame.locate(error.span);
+        let file = &project.sources[location.file()];
+        let line = location.span().map(|span| format!(":{}", file.line_of(span.start))).unwrap_or_default();
+        console.note(&format!("{}{line}: a document is left out: {}", file.name, error.message));
     }
     if !project.skipped.is_empty() {
         console

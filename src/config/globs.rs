@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use globset::{Glob, GlobBuilder, GlobSet};
@@ -21,6 +22,12 @@ impl Globs {
 
     pub fn matches(&self, path: &str) -> bool {
         self.set.is_match(path)
+    }
+
+    /// For each pattern, the file or folder that holds all that it can match.
+    pub fn roots(&self) -> impl Iterator<Item = PathBuf> {
+        let is_fixed = |part: &&str| !part.contains(['*', '?', '[', '{']);
+        self.patterns.iter().map(move |pattern| pattern.split('/').take_while(is_fixed).collect())
     }
 
     /// Without taking a pattern for a folder.

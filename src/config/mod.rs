@@ -3,16 +3,20 @@
 mod globs;
 mod level;
 mod model;
+mod render;
 mod settings;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use globs::Globs;
 pub use level::{FailOn, Level, RuleSetting};
 pub use model::{Known, NodeFailure, Scoring};
+pub use render::{LoadRestrictor, Release, Render};
 pub use settings::{Cluster, Override, Settings};
 
 use crate::source::{FileId, InputError, Sources, Span, paths};
+use crate::words;
 use crate::yaml::{self, Outline};
 
 pub const FILE_NAMES: [&str; 2] = ["podfit.yaml", ".podfit.yaml"];
@@ -35,10 +39,38 @@ impl Config {
             Some(path) => {
                 let file = sources.load(&path)?;
                 let root = sources[file].path.parent().unwrap_or(&sources.cwd).to_owned();
-                Ok(Self { settings: yaml::typed::read(sources, file)?, file: Some(file), root })
+                let config = Self { settings: yaml::typed::read(sources, file)?, file: Some(file), root };
+                config.check_cluster_names(sources)?;
+                Ok(config)
             }
             None => Ok(Self { settings: Settings::default(), file: None, root: sources.cwd.clone() }),
         }
+    }
+
+    fn check_cluster_names(&self, sources: &Sources) -> Result<(), InputError> {
+        let mut names = BTreeSet::new();
+        for (index, Cluster { name, .. }) in self.settings.clusters.iter().enumerate() {
+            if !names.insert(name.as_str()) {
+                let error = InputError::new(format!("two clusters are named `{name}`"))
+                    .help("rename one, or list the files of both in one entry");
+                return Err(InputError { span: self.place(sources, "clusters", index, "name"), ..error });
+            }
+        }
+        for (index, release) in self.settings.charts.iter().enumerate() {
+            if let Some(name) = release.cluster.as_deref().filter(|name| !names.contains(name)) {
+                let error = InputError::new(format!("no cluster is named `{name}`"))
+                    .help("add it to `clusters:`")
+                    .maybe_help(words::did_you_mean(name, names));
+                return Err(InputError { span: self.place(sources, "charts", index, "cluster"), ..error });
+            }
+        }
+        Ok(())
+    }
+
+    /// Where `key` is given in one item of a top-level list.
+    pub fn place(&self, sources: &Sources, list: &str, index: usize, key: &str) -> Option<Span> {
+        let outline = Outline::of(sources, self.file?);
+        Some(outline.documents().next()?.root().get(list)?.items().nth(index)?.get(key)?.span())
     }
 
     pub fn path(&self, written: &Path) -> PathBuf {

@@ -1,12 +1,13 @@
 //! The keys of the config file. Their doc comments become its JSON Schema.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{FailOn, Globs, Known, NodeFailure, RuleSetting, Scoring};
+use super::{FailOn, Globs, Known, LoadRestrictor, NodeFailure, Release, Render, RuleSetting, Scoring};
 use crate::inventory::PoolSpec;
 use crate::manifest::decode::CustomKind;
 
@@ -23,6 +24,12 @@ pub struct Settings {
     pub context: Globs,
     /// Files that a walk of a folder leaves out.
     pub exclude: Globs,
+    pub render: Render,
+    /// How long one run of Helm or Kustomize may take. Defaults to 60.
+    pub render_timeout_seconds: Option<NonZeroU32>,
+    /// How charts are installed. One that is not listed is rendered once, with its own values.
+    pub charts: Vec<Release>,
+    pub load_restrictor: LoadRestrictor,
     /// The namespace of objects that name none. Defaults to `default`.
     pub namespace: Option<String>,
     /// Whether the inputs are the whole cluster, so that what is not in them does not exist.
@@ -64,6 +71,7 @@ pub struct Override {
 pub struct Cluster {
     pub name: String,
     /// The charts, kustomizations and files that are applied to it.
+    #[serde(default)]
     pub files: Globs,
     /// Files that describe its nodes, in place of the top-level inventory.
     #[serde(default)]

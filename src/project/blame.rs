@@ -1,6 +1,6 @@
 //! From a span of what was read to the place that the user must edit.
 
-use super::Project;
+use super::{Origin, Project};
 use crate::source::{FileId, Span};
 
 /// A place in a file that the user has.
@@ -37,7 +37,14 @@ impl<'a> Blame<'a> {
     }
 
     pub fn locate(&mut self, span: Span) -> Location {
-        Location::Exact(span)
+        match self.project.origins.get(&span.file) {
+            None => Location::Exact(span),
+            Some(Origin::Kustomize { root, .. }) => Location::File(*root),
+            Some(Origin::Helm(templates)) => {
+                let file = templates.section_at(span.start).and_then(|section| section.template).or(templates.chart);
+                file.map_or(Location::Exact(span), Location::File)
+            }
+        }
     }
 
     /// A further place to show for a span of rendered output, such as the line of `values.yaml` that gave it.

@@ -1,16 +1,14 @@
 //! Which objects reach one cluster together.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::nodes::{Declared, Files};
-use super::{Group, Project, Standing, Unit};
-use crate::config::{Config, Settings};
-use crate::inventory::{Builder, Inventory};
+use super::{Blame, FailedRender, Group, Project, Standing, Unit};
+use crate::config::Settings;
+use crate::inventory::Inventory;
 use crate::manifest::{Body, Identity, Object};
-use crate::source::{FileId, InputError, Sources};
+use crate::source::{InputError, Sources};
 use crate::words;
 
 #[derive(Clone, Copy, Debug)]
@@ -31,114 +29,108 @@ pub struct Bundle<'a> {
     pub is_complete: bool,
     pub settings: &'a Settings,
     pub sources: &'a Sources,
-}
-
-/// Sorts the units into groups, and adds to them the state that came with the inventories.
-pub(super) fn group(
-    units: &mut Vec<Unit>,
-    declared: Declared,
-    sources: &Sources,
-    config: &Config,
-    notes: &mut Vec<String>,
-) -> Result<Vec<Group>, InputError> {
-    let clusters = &config.settings.clusters;
-    let mut members = vec![Vec::new(); clusters.len()];
-    let (mut plain, mut context) = (Vec::new(), Vec::new());
-    for (index, unit) in units.iter().enumerate() {
-        let path = if clusters.is_empty() { String::new() } else { config.relative(&sources[unit.file].path) };
-        let mut homes =
-            clusters.iter().zip(&mut members).filter(|(cluster, _)| cluster.files.matches(&path)).peekable();
-        match (homes.peek(), unit.standing) {
-            (Some(_), _) => homes.for_each(|(_, members)| members.push(index)),
-            (None, Standing::Checked) => plain.push(index),
-            (None, _) => context.push(index),
-        }
-    }
-    let everywhere = [plain.as_slice(), &context].concat();
-    let mut adopt = |Files { builder, state, .. }: Files| {
-        let first = units.len();
-        units.extend(state);
-        (builder, first..units.len())
-    };
-    let common = adopt(declared.common);
-    let own: Vec<_> = declared.clusters.into_iter().map(|files| files.map(&mut adopt)).collect();
-    let mut groups = Vec::new();
-    for ((cluster, members), own) in clusters.iter().zip(members).zip(own) {
-        let with_nodes = if own.is_some() { members.clone() } else { [members.as_slice(), &everywhere].concat() };
-        let (builder, state) = own.unwrap_or_else(|| common.clone());
-        let inventory = inventory(builder, with_nodes.iter().map(|&index| &units[index]), notes)?;
-        let units = members.into_iter().chain(context.iter().copied()).chain(state).collect();
-        groups.push(Group { name: Some(cluster.name.clone()), units, inventory });
-    }
-    if !plain.is_empty() || groups.is_empty() {
-        let inventory = inventory(common.0, everywhere.iter().map(|&index| &units[index]), notes)?;
-        groups.push(Group { name: None, units: everywhere.into_iter().chain(common.1).collect(), inventory });
-    }
-    groups.iter_mut().for_each(|group| group.units.sort_unstable());
-    Ok(groups)
-}
-
-/// Adds the Nodes among the inputs. Of those of one name in different files, the first is used.
-fn inventory<'a>(
-    mut builder: Builder,
-    units: impl Iterator<Item = &'a Unit>,
-    notes: &mut Vec<String>,
-) -> Result<Arc<Inventory>, InputError> {
-    let mut homes: FxHashMap<&str, FileId> = FxHashMap::default();
-    let mut repeated = std::collections::BTreeSet::new();
-    for node in units.flat_map(|unit| &unit.manifest.objects).filter_map(Object::node) {
-        let name = node.meta.id.name.as_str();
-        if node.meta.fatal_problem().is_some() || (node.capacity.is_empty() && node.allocatable.is_empty()) {
-            continue;
-        } else if *homes.entry(name).or_insert(node.meta.file()) == node.meta.file() {
-            builder.add_node(node);
-        } else {
-            repeated.insert(name);
-        }
-    }
-    if !repeated.is_empty() {
-        let names = words::quoted_list(repeated);
-        notes.push(format!("more than one file defines the Node {names}; the first by path is used"));
-    }
-    Ok(Arc::new(builder.finish()?))
+    /// What is missing from the input because it did not render. The first bundle holds them all.
+    pub failed_renders: &'a [FailedRender],
 }
 
 impl Project {
     pub fn bundles(&self) -> Vec<Bundle<'_>> {
-        let shared = if self.groups.len() > 1 { self.agreed_classes() } else { Vec::new() };
-        self.groups.iter().map(|group| self.bundle(group, &shared)).collect()
+        let classes = self.agreed_classes();
+        let mut bundles: Vec<_> = self.groups.iter().map(|group| self.bundle(group, &group.units, &classes)).collect();
+        if let Some(first) = bundles.first_mut() {
+            first.failed_renders = &self.failed_renders;
+        }
+        bundles
     }
 
-    /// What `simulate` and `nodes` work on: the cluster of that name, or else all the input.
-    pub fn single_bundle(&self, cluster: Option<&str>) -> Result<Bundle<'_>, InputError> {
-        let mut bundles = self.bundles();
-        let names: Vec<_> = bundles.iter().filter_map(|bundle| bundle.name).collect();
-        let choices = format!("choose one with `--cluster`: {}", names.join(", "));
-        match cluster {
-            Some(name) => bundles.into_iter().find(|bundle| bundle.name == Some(name)).ok_or_else(|| {
-                let help = if names.is_empty() { "podfit.yaml has no `clusters:`".to_owned() } else { choices };
-                InputError::new(format!("no cluster is named `{name}`")).help(help)
-            }),
-            None => {
-                let has_input = |bundle: &Bundle<'_>| bundle.members.iter().any(|m| m.standing == Standing::Checked);
-                if bundles.iter().any(has_input) {
-                    bundles.retain(has_input);
+    /// What `simulate` and `nodes` work on: the bundle of that name, or else all the input.
+    pub fn single_bundle(&self, name: Option<&str>) -> Result<Bundle<'_>, InputError> {
+        let chosen = match name {
+            Some(name) => vec![self.group_named(name)?],
+            None => self.groups_together()?,
+        };
+        let units: BTreeSet<_> = chosen.iter().flat_map(|group| &group.units).collect();
+        // Clusters come first, so one that is among them gives the nodes.
+        Ok(self.bundle(chosen[0], units, &self.agreed_classes()))
+    }
+
+    fn group_named(&self, name: &str) -> Result<&Group, InputError> {
+        let bare = name.trim_start_matches("./").trim_end_matches('/');
+        let is_named = |group: &&Group| group.name.as_deref().is_some_and(|own| own == name || own == bare);
+        self.groups.iter().find(is_named).ok_or_else(|| {
+            let names: Vec<_> = self.groups.iter().filter_map(|group| group.name.as_deref()).collect();
+            let help = match names.as_slice() {
+                [] => "podfit.yaml has no `clusters:`".to_owned(),
+                _ => format!("choose one with `--cluster`: {}", names.join(", ")),
+            };
+            InputError::new(format!("no cluster is named `{name}`")).help(help)
+        })
+    }
+
+    /// At least one group: all that have something to check, unless some of them exclude one another.
+    fn groups_together(&self) -> Result<Vec<&Group>, InputError> {
+        let mut groups: Vec<_> = self.groups.iter().filter(|group| self.checked_in(group).next().is_some()).collect();
+        if groups.is_empty() {
+            groups.extend(&self.groups);
+        }
+        let rivals = self.rivals(&groups);
+        if rivals.is_empty() {
+            return Ok(groups);
+        }
+        let names = rivals.iter().map(|&index| groups[index].name.as_deref().unwrap_or("the plain files"));
+        let message = format!(
+            "the input is for more than one cluster: {} are alternatives of each other",
+            words::count(rivals.len(), "bundle")
+        );
+        let help =
+            format!("name the paths of one, or choose it with `--cluster`: {}", names.collect::<Vec<_>>().join(", "));
+        Err(InputError::new(message).help(help))
+    }
+
+    /// Which of `groups` are different clusters, or hold the same workload, though an overlay may have renamed it.
+    fn rivals(&self, groups: &[&Group]) -> BTreeSet<usize> {
+        let mut rivals = BTreeSet::new();
+        if groups.len() == 1 {
+            return rivals;
+        }
+        let clusters: Vec<_> = (0..groups.len()).filter(|&index| groups[index].is_cluster).collect();
+        if clusters.len() > 1 {
+            rivals.extend(clusters);
+        }
+        let mut blame = Blame::new(self);
+        let (mut by_name, mut by_place) = (FxHashMap::default(), FxHashMap::default());
+        for (index, group) in groups.iter().enumerate() {
+            for workload in self.checked_in(group).flat_map(|unit| &unit.manifest.objects).filter_map(Object::workload)
+            {
+                let meta = workload.meta;
+                let named = if meta.is_generated { index } else { *by_name.entry(&meta.id).or_insert(index) };
+                let written = *by_place.entry(blame.locate(meta.span)).or_insert(index);
+                for first in [named, written].into_iter().filter(|&first| first != index) {
+                    rivals.extend([first, index]);
                 }
-                let only = bundles.pop().filter(|_| bundles.is_empty());
-                only.ok_or_else(|| InputError::new("the input is for more than one cluster").help(choices))
             }
         }
+        rivals
     }
 
-    fn bundle<'a>(&'a self, group: &'a Group, shared: &[&'a Object]) -> Bundle<'a> {
-        let units = group.units.iter().map(|&index| &self.units[index]);
-        let mut members: Vec<_> = units
-            .flat_map(|unit| unit.manifest.objects.iter().map(|object| Member { object, standing: unit.standing }))
-            .collect();
-        for &object in shared {
-            if members.iter().all(|member| member.object.meta.id != object.meta.id) {
-                members.push(Member { object, standing: Standing::Context });
-            }
+    fn checked_in<'a>(&'a self, group: &'a Group) -> impl Iterator<Item = &'a Unit> {
+        group.units.iter().map(|&index| &self.units[index]).filter(|unit| unit.standing == Standing::Checked)
+    }
+
+    fn bundle<'a>(
+        &'a self,
+        group: &'a Group,
+        units: impl IntoIterator<Item = &'a usize>,
+        classes: &[&'a Object],
+    ) -> Bundle<'a> {
+        let mut members = Vec::new();
+        for Unit { standing, manifest, .. } in units.into_iter().map(|&index| &self.units[index]) {
+            members.extend(manifest.objects.iter().map(|object| Member { object, standing: *standing }));
+        }
+        if !classes.is_empty() {
+            let own: FxHashSet<_> = members.iter().filter(|m| is_class(m.object)).map(|m| &m.object.meta.id).collect();
+            let others = classes.iter().filter(|class| !own.contains(&class.meta.id));
+            members.extend(others.map(|&object| Member { object, standing: Standing::Context }));
         }
         Bundle {
             name: group.name.as_deref(),
@@ -147,14 +139,18 @@ impl Project {
             is_complete: self.is_complete,
             settings: &self.config.settings,
             sources: &self.sources,
+            failed_renders: &[],
         }
     }
 
     /// The PriorityClasses and RuntimeClasses on which all definitions agree.
     fn agreed_classes(&self) -> Vec<&Object> {
+        if self.groups.len() == 1 {
+            return Vec::new();
+        }
         let mut classes: BTreeMap<&Identity, Option<&Object>> = BTreeMap::new();
         for object in self.units.iter().flat_map(|unit| &unit.manifest.objects) {
-            if matches!(object.body, Body::PriorityClass(_) | Body::RuntimeClass(_)) {
+            if is_class(object) {
                 let agreed = classes.entry(&object.meta.id).or_insert(Some(object));
                 *agreed = agreed.filter(|first| match (&first.body, &object.body) {
                     (Body::PriorityClass(a), Body::PriorityClass(b)) => a == b,
@@ -165,4 +161,8 @@ impl Project {
         }
         classes.into_values().flatten().collect()
     }
+}
+
+fn is_class(object: &Object) -> bool {
+    matches!(object.body, Body::PriorityClass(_) | Body::RuntimeClass(_))
 }

@@ -2,17 +2,26 @@
 
 mod blame;
 mod bundle;
+mod group;
 mod load;
 mod nodes;
+mod plain;
+mod render;
+mod unjudged;
 mod walk;
+mod wanted;
 
 use std::path::PathBuf;
 
+use rustc_hash::FxHashMap;
+
 pub use blame::{Blame, Location};
 pub use bundle::{Bundle, Member};
+pub use render::{FailedRender, Tool};
 
-use crate::config::Config;
-use crate::inventory::Inventory;
+use self::group::Group;
+use self::render::Origin;
+use crate::config::{Config, Render};
 use crate::manifest::{Manifest, Object};
 use crate::source::{FileId, Sources, Str};
 
@@ -26,6 +35,12 @@ pub struct Inputs {
     pub inventory: Vec<PathBuf>,
     pub namespace: Option<Str>,
     pub complete: bool,
+    pub render: Option<Render>,
+    /// Values files for every chart, in place of the config's.
+    pub values: Vec<PathBuf>,
+    pub release: Option<String>,
+    /// Told how many renders are done, and of how many.
+    pub on_render: Option<fn(usize, usize)>,
 }
 
 /// Why an object was read. Of two that are the same object, the earlier standing is the one applied.
@@ -54,15 +69,6 @@ pub struct Skipped {
     pub reason: String,
 }
 
-/// The units and the nodes of one bundle.
-#[derive(Debug)]
-struct Group {
-    /// None for the plain files.
-    name: Option<String>,
-    units: Vec<usize>,
-    inventory: std::sync::Arc<Inventory>,
-}
-
 #[derive(Debug)]
 pub struct Project {
     pub sources: Sources,
@@ -72,6 +78,9 @@ pub struct Project {
     pub skipped: Vec<Skipped>,
     /// What the user should know about how the input was read.
     pub notes: Vec<String>,
+    pub failed_renders: Vec<FailedRender>,
+    /// What each rendered text was made from.
+    origins: FxHashMap<FileId, Origin>,
     is_complete: bool,
     groups: Vec<Group>,
 }

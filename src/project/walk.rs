@@ -6,7 +6,7 @@ use ignore::Match;
 use ignore::gitignore::Gitignore;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::config::Config;
+use crate::config::{Config, Globs};
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 
@@ -34,8 +34,20 @@ pub(super) fn folder(root: &Path, config: &Config) -> Vec<Found> {
     entries.filter_map(|entry| entry.map_or_else(|error| Some(unreadable(&error, root)), file)).collect()
 }
 
+/// What `globs` match, wherever podfit was asked to look.
+pub(super) fn matching(globs: &Globs, config: &Config) -> impl Iterator<Item = Found> {
+    let under = |root: PathBuf| if root.is_file() { vec![Found::File(root)] } else { folder(&root, config) };
+    globs.roots().map(|root| config.path(&root)).flat_map(under).filter(|found| match found {
+        Found::File(path) => globs.matches(&config.relative(path)),
+        Found::Unreadable { .. } => true,
+    })
+}
+
 fn may_be_manifest(path: &Path) -> bool {
-    path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+    match path.extension() {
+        Some(found) => EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)),
+        None => path.ends_with("Kustomization"),
+    }
 }
 
 fn file(entry: DirEntry) -> Option<Found> {

@@ -12,6 +12,9 @@ use crate::limits;
 pub enum Provenance {
     Disk,
     Stdin,
+    /// Made by a tool, or cut out of another file. Its path and name are those of the file that it came from, and
+    /// its lines are not.
+    Rendered,
 }
 
 /// A line and a column in characters, both counted from 1.
@@ -48,6 +51,11 @@ impl SourceFile {
 
     pub fn stdin(cwd: &Path) -> io::Result<Self> {
         Ok(Self::new(cwd.join("-"), "<stdin>".to_owned(), read_limited(io::stdin().lock(), 0)?, Provenance::Stdin))
+    }
+
+    /// Text that was made from this file.
+    pub fn rendered(&self, bytes: Vec<u8>) -> Self {
+        Self::new(self.path.clone(), self.name.clone(), bytes, Provenance::Rendered)
     }
 
     fn line_starts(&self) -> &[u32] {

@@ -1,0 +1,98 @@
+//! How kustomizations include one another, and which of them are built.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::kustomization::{Kustomization, Part, Reader};
+use crate::config::LoadRestrictor;
+use crate::source::FileId;
+
+/// Every kustomization that was found or is included, by its file.
+#[derive(Debug, Default)]
+pub struct Graph(BTreeMap<FileId, Kustomization>);
+
+impl Graph {
+    pub(super) fn read(found: impl IntoIterator<Item = FileId>, reader: &mut Reader<'_>) -> Self {
+        let mut graph = Self::default();
+        let mut unread: Vec<_> = found.into_iter().collect();
+        while let Some(file) = unread.pop() {
+            if let Some(kustomization) = graph.get(file).is_none().then(|| reader.read(file)).flatten() {
+                unread.extend(includes(&kustomization));
+                graph.0.insert(file, kustomization);
+            }
+        }
+        let configured = graph.0.iter().filter(|(_, kustomization)| !kustomization.configured_by.is_empty());
+        let configurations = |(&file, kustomization): (&FileId, &Kustomization)| {
+            let reached = graph.reach(kustomization.configured_by.iter().copied());
+            (file, reached.iter().filter_map(|&file| graph.get(file)).flat_map(resources).collect::<Vec<_>>())
+        };
+        for (file, configurations) in configured.map(configurations).collect::<Vec<_>>() {
+            let Some(kustomization) = graph.0.get_mut(&file) else { continue };
+            configurations.iter().for_each(|&configuration| reader.add_plugins(configuration, file, kustomization));
+            kustomization.settings.extend(configurations);
+        }
+        graph
+    }
+
+    pub fn get(&self, file: FileId) -> Option<&Kustomization> {
+        self.0.get(&file)
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = (FileId, &Kustomization)> {
+        self.0.iter().map(|(&file, kustomization)| (file, kustomization))
+    }
+
+    /// Of those found, each that no other includes, and one of each cycle, for Kustomize to refuse.
+    pub(super) fn roots(&self, found: &[FileId]) -> Vec<FileId> {
+        let reached = self.reach(found.iter().copied());
+        let included: BTreeSet<_> = reached.iter().filter_map(|&file| self.get(file)).flat_map(includes).collect();
+        let mut tops: Vec<_> = found.iter().copied().filter(|file| !included.contains(file)).collect();
+        let mut covered = self.reach(tops.iter().copied());
+        for &file in found {
+            let is_in_cycle = |own| self.reach(includes(own)).contains(&file);
+            if !covered.contains(&file) && self.get(file).is_some_and(is_in_cycle) {
+                tops.push(file);
+                covered.extend(self.reach([file]));
+            }
+        }
+        tops.retain(|&file| self.get(file).is_some_and(|kustomization| !kustomization.is_component));
+        tops
+    }
+
+    /// What keeps a root from being built without the network or a plugin.
+    pub(super) fn obstacle(&self, root: FileId) -> Option<&str> {
+        self.reach([root]).into_iter().find_map(|file| self.get(file)?.obstacle.as_deref())
+    }
+
+    /// Every file that building a root reads.
+    pub(super) fn consumed(&self, root: FileId) -> Vec<FileId> {
+        let reached = self.reach([root]).into_iter().filter_map(|file| self.get(file));
+        reached.flat_map(|own| resources(own).chain(own.patches.iter().map(|patch| patch.text))).collect()
+    }
+
+    fn reach(&self, from: impl IntoIterator<Item = FileId>) -> BTreeSet<FileId> {
+        let (mut reached, mut next) = (BTreeSet::new(), Vec::from_iter(from));
+        while let Some(file) = next.pop() {
+            if reached.insert(file) {
+                next.extend(self.get(file).into_iter().flat_map(includes));
+            }
+        }
+        reached
+    }
+}
+
+fn includes(kustomization: &Kustomization) -> impl Iterator<Item = FileId> {
+    let included = |part: &Part| if let Part::Kustomization(file) = *part { Some(file) } else { None };
+    kustomization.parts.iter().filter_map(included).chain(kustomization.configured_by.iter().copied())
+}
+
+pub(super) fn resources(kustomization: &Kustomization) -> impl Iterator<Item = FileId> {
+    kustomization.parts.iter().filter_map(|part| if let Part::File(file) = *part { Some(file) } else { None })
+}
+
+/// `folder` is absolute, so it is taken for neither a flag nor a URL.
+pub(super) fn arguments(folder: &Path, restrictor: LoadRestrictor) -> Vec<OsString> {
+    let unrestricted = (restrictor == LoadRestrictor::None).then(|| "--load-restrictor=LoadRestrictionsNone".into());
+    unrestricted.into_iter().chain([folder.into()]).collect()
+}

@@ -1,0 +1,141 @@
+//! What a rendered text was made from.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::helm::{CHART_FILE, Chart};
+use super::{Graph, Shelf};
+use crate::source::{FileId, Provenance, SourceFile, Sources, Str};
+use crate::yaml::Outline;
+
+/// Helm starts each document with this, and the name of its template.
+const SOURCE_MARK: &str = "---\n# Source: ";
+
+#[derive(Debug)]
+pub enum Origin {
+    Kustomize { root: FileId, graph: Arc<Graph> },
+    Helm(Templates),
+}
+
+/// The templates behind Helm's output.
+#[derive(Debug)]
+pub struct Templates {
+    /// `Chart.yaml`. None for output that was piped in.
+    pub chart: Option<FileId>,
+    /// In the order of the output.
+    pub sections: Vec<Section>,
+}
+
+/// The output of one template, which goes on until the next section.
+#[derive(Debug)]
+pub struct Section {
+    pub start: u32,
+    /// As Helm names it.
+    pub name: String,
+    /// None for a template of a packed subchart.
+    pub template: Option<FileId>,
+    /// The values files in the order in which they win, each with the keys under which it speaks to this template.
+    pub values: Vec<(FileId, Vec<Str>)>,
+}
+
+impl Templates {
+    pub(super) fn of_chart(
+        output: FileId,
+        chart: FileId,
+        values: &[FileId],
+        shelf: &mut Shelf,
+        sources: &mut Sources,
+    ) -> Self {
+        let mut subcharts = FxHashMap::default();
+        let mut sections = sections(&sources[output].text);
+        for section in &mut sections {
+            // Each chart from the outermost to the template's own, and the names of the subcharts among them.
+            let (mut charts, mut scope) = (vec![chart], Vec::new());
+            let mut rest = section.name.split_once('/').map_or("", |(_, rest)| rest);
+            while let Some((name, inner)) = rest.strip_prefix("charts/").and_then(|rest| rest.split_once('/')) {
+                let parent = charts[scope.len()];
+                let found = subcharts
+                    .entry((parent, Str::from(name)))
+                    .or_insert_with(|| subchart(parent, name, shelf, sources));
+                let Some(found) = *found else { break };
+                charts.push(found);
+                scope.push(Str::from(name));
+                rest = inner;
+            }
+            let mut beside = |chart: FileId, name: &str| shelf.read(&sources[chart].path.with_file_name(name), sources);
+            section.template = beside(charts[scope.len()], rest);
+            section.values = values.iter().rev().map(|&file| (file, scope.clone())).collect();
+            for (depth, &chart) in charts.iter().enumerate() {
+                section.values.extend(beside(chart, "values.yaml").map(|file| (file, scope[depth..].to_vec())));
+            }
+        }
+        Self { chart: Some(chart), sections }
+    }
+
+    /// None unless Helm made the text. A template that is not near the working directory is only named.
+    pub(super) fn of_pipe(stdin: FileId, shelf: &mut Shelf, sources: &mut Sources) -> Option<Self> {
+        let mut templates = FxHashMap::default();
+        let mut sections = sections(&sources[stdin].text);
+        for section in &mut sections {
+            let name = &section.name;
+            let found = templates.entry(name.clone()).or_insert_with(|| {
+                let found = piped_template(name, shelf, sources);
+                found.unwrap_or_else(|| {
+                    sources.add(SourceFile::new(sources.cwd.join(name), name.clone(), Vec::new(), Provenance::Rendered))
+                })
+            });
+            section.template = Some(*found);
+        }
+        (!sections.is_empty()).then_some(Self { chart: None, sections })
+    }
+
+    pub fn section_at(&self, offset: u32) -> Option<&Section> {
+        self.sections.get(self.sections.partition_point(|section| section.start <= offset).checked_sub(1)?)
+    }
+}
+
+fn sections(output: &str) -> Vec<Section> {
+    let marks = [SOURCE_MARK.to_owned(), SOURCE_MARK.replace('\n', "\r\n")];
+    let starts = marks
+        .iter()
+        .flat_map(|mark| memchr::memmem::find_iter(output.as_bytes(), mark).map(|start| (start, start + mark.len())));
+    let section = |(start, name): (usize, usize)| {
+        let name = output[name..].lines().next()?.trim();
+        let is_plain = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        let starts_line = start == 0 || output.as_bytes()[start - 1] == b'\n';
+        let section = Section { start: start as u32, name: name.to_owned(), template: None, values: Vec::new() };
+        (is_plain && starts_line && name.contains('/')).then_some(section)
+    };
+    let mut sections: Vec<_> = starts.filter_map(section).collect();
+    sections.sort_by_key(|section| section.start);
+    sections
+}
+
+/// The `Chart.yaml` of the subchart that Helm calls `name`, which may be an alias and need not be its folder's name.
+fn subchart(parent: FileId, name: &str, shelf: &mut Shelf, sources: &mut Sources) -> Option<FileId> {
+    let outline = Outline::of(sources, parent);
+    let listed = outline.documents().filter_map(|document| document.root().get("dependencies"));
+    let dependency =
+        listed.flat_map(|list| list.items()).find(|it| it.str_at("alias").or(it.str_at("name")) == Some(name));
+    let name = dependency.and_then(|it| it.str_at("name")).unwrap_or(name).to_owned();
+    let local = dependency.and_then(|it| it.str_at("repository")?.strip_prefix("file://")).map(PathBuf::from);
+    let folder = Chart::read(parent, sources).folder;
+    let mut candidates: Vec<_> = folder.join("charts").read_dir().ok()?.flatten().map(|entry| entry.path()).collect();
+    candidates.sort();
+    candidates.extend(local.map(|local| crate::source::paths::absolute(&folder, &local)));
+    candidates.iter().find_map(|candidate| chart_named(&name, candidate, shelf, sources))
+}
+
+fn piped_template(name: &str, shelf: &mut Shelf, sources: &mut Sources) -> Option<FileId> {
+    let (chart, rest) = name.split_once('/')?;
+    let cwd = sources.cwd.clone();
+    let usual = [cwd.join(chart), cwd.join("charts").join(chart), cwd.join("helm").join(chart), cwd.join("chart"), cwd];
+    let folder = usual.iter().find(|folder| chart_named(chart, folder, shelf, sources).is_some())?;
+    shelf.read(&folder.join(rest), sources)
+}
+
+fn chart_named(name: &str, folder: &Path, shelf: &mut Shelf, sources: &mut Sources) -> Option<FileId> {
+    shelf.read(&folder.join(CHART_FILE), sources).filter(|&file| Chart::read(file, sources).name == name)
+}
