@@ -1,15 +1,18 @@
 //! Gathers nodes and pools from wherever they are written into one inventory.
 
-use super::{Inventory, InventoryFile, Node, Pool, PoolSpec};
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::blueprint::Blueprint;
+use super::{Inventory, InventoryFile, Node, PoolSpec, cloud, names};
 use crate::limits;
-use crate::manifest::{NodeObject, ResourceName, Stored};
-use crate::source::{FileId, InputError, Sources, Span};
+use crate::manifest::{NodeObject, ResourceName, Stored, keys};
+use crate::source::{FileId, InputError, Sources, Span, Str};
 use crate::yaml::{self, Outline};
 
 #[derive(Clone, Debug, Default)]
 pub struct Builder {
     nodes: Vec<Node>,
-    pools: Vec<Pool>,
+    pools: BTreeMap<Str, Blueprint>,
 }
 
 impl Builder {
@@ -35,35 +38,42 @@ impl Builder {
     /// `written` is the same list as the span reader sees it.
     pub fn add_pools(&mut self, specs: &[PoolSpec], written: yaml::Node<'_>) -> Result<(), InputError> {
         for (spec, written) in specs.iter().zip(written.items()) {
-            self.add_pool(spec.pool(written)?)?;
+            self.add_blueprint(spec.blueprint(written)?)?;
         }
         Ok(())
     }
 
-    fn add_pool(&mut self, mut pool: Pool) -> Result<(), InputError> {
-        if self.pools.iter().any(|known| known.name == pool.name) {
-            return Err(InputError::at(pool.span, format!("two pools are named `{}`", pool.name)));
+    pub(super) fn add_blueprint(&mut self, blueprint: Blueprint) -> Result<(), InputError> {
+        let (name, span) = (blueprint.pool.name.clone(), blueprint.pool.span);
+        names::check_word("name for a pool", &name, span)?;
+        if blueprint.pool.min > limits::NODES {
+            return Err(too_many_nodes(span));
         }
-        pool.shapes.iter_mut().for_each(|shape| shape.node.add_kubelet_labels());
-        self.pools.push(pool);
-        Ok(())
+        match self.pools.insert(name.clone(), blueprint) {
+            Some(_) => Err(InputError::at(span, format!("two pools are named `{name}`"))),
+            None => Ok(()),
+        }
     }
 
     pub fn finish(self) -> Result<Inventory, InputError> {
-        let Self { mut nodes, mut pools } = self;
+        let Self { mut nodes, pools: mut blueprints } = self;
         mark_unstated(&mut nodes);
-        pools.sort_by(|a, b| a.name.cmp(&b.name));
-        let mut prospects = Vec::new();
-        for pool in &pools {
+        let (enrolled, others): (Vec<_>, Vec<_>) = blueprints.values_mut().partition(|pool| pool.is_enrolled);
+        let others = others.into_iter().flat_map(|blueprint| &blueprint.pool.shapes).map(|shape| &shape.node);
+        let enrolled = enrolled.into_iter().flat_map(|blueprint| &mut blueprint.pool.shapes);
+        cloud::taint_gpu_pools(enrolled.map(|shape| &mut shape.node).collect(), nodes.iter().chain(others));
+        let labelled = nodes.iter().filter_map(|node| node.labels.get(keys::ZONE));
+        let zones: BTreeSet<_> =
+            blueprints.values().flat_map(Blueprint::stated_zones).chain(labelled).map(Str::from).collect();
+        let (mut pools, mut prospects) = (Vec::new(), Vec::new());
+        for blueprint in blueprints.into_values() {
+            let (pool, mut more) = blueprint.build(&zones);
             if nodes.len() + pool.min as usize > limits::NODES as usize {
                 return Err(too_many_nodes(pool.span));
             }
             nodes.extend(pool.initial_shapes().zip(1..).map(|(shape, ordinal)| pool.node(shape, ordinal)));
-            if pool.can_grow() {
-                let represented = pool.initial_shapes().max().map_or(0, |last| last + 1);
-                let ordinals = pool.min as usize + 1..;
-                prospects.extend((represented..pool.shapes.len()).zip(ordinals).map(|(shape, n)| pool.node(shape, n)));
-            }
+            prospects.append(&mut more);
+            pools.push(pool);
         }
         if let Some(surplus) = nodes.get(limits::NODES as usize) {
             return Err(too_many_nodes(surplus.span));
@@ -80,6 +90,7 @@ impl Builder {
 
 fn too_many_nodes(span: Span) -> InputError {
     InputError::at(span, format!("the inventory passes podfit's limit of {} nodes", limits::NODES))
+        .help("a pool that can grow takes any ceiling, as in `count: {min: 3, max: 100000}`")
 }
 
 /// A real Node always states these, so where none does, they were left out by hand and are not zero.

@@ -1,11 +1,23 @@
 //! The nodes of a cluster: those that exist, and those that its pools can add.
 
+mod blueprint;
 mod builder;
+mod cloud;
+mod count;
+mod eksctl;
+mod fields;
+mod file;
+mod karpenter;
+mod kubelet;
+mod leeway;
+mod names;
 mod node;
 mod pool;
 mod short_form;
 
 pub use builder::Builder;
+pub use file::Foreign;
+pub use leeway::Leeway;
 pub use node::{Node, Provider};
 pub use pool::{Pool, Shape};
 pub use short_form::{InventoryFile, PoolSpec};
@@ -15,7 +27,8 @@ pub struct Inventory {
     /// Those that exist at the start, sorted by name.
     pub nodes: Vec<Node>,
     pub pools: Vec<Pool>,
-    /// One node for each shape that a pool can grow and has no node of yet.
+    /// One node for each shape that a pool can grow and has no node of yet. Of a pool that chooses a size
+    /// for each pod, only the largest shapes.
     prospects: Vec<Node>,
 }
 

@@ -1,4 +1,7 @@
-use crate::manifest::{Labels, NodeObject, PodSpec, ResourceList, ResourceName, Stored, Taint, keys};
+use super::Leeway;
+use crate::manifest::{
+    Labels, NodeObject, NodeTerm, Operator, PodSpec, Requirement, ResourceList, ResourceName, Stored, Taint, keys,
+};
 use crate::source::{Span, Spanned, Str};
 
 /// The labels by which platforms name a node's pool.
@@ -21,7 +24,7 @@ pub enum Provider {
 }
 
 impl Provider {
-    fn of(labels: &Labels) -> Option<Self> {
+    pub(super) fn of(labels: &Labels) -> Option<Self> {
         const PREFIXES: [(&str, Provider); 5] = [
             ("eks.amazonaws.com/", Provider::Eks),
             ("alpha.eksctl.io/", Provider::Eks),
@@ -51,6 +54,7 @@ pub struct Node {
     pub provider: Option<Provider>,
     /// Whether its size and labels were worked out from an instance type, instead of stated.
     pub is_estimated: bool,
+    pub leeway: Leeway,
     /// Each name of each image that it holds, with the size in bytes.
     pub images: Vec<(Str, i64)>,
 }
@@ -84,16 +88,35 @@ impl Node {
         self.labels.set_default(keys::ARCH, "amd64", self.span);
     }
 
+    /// Sets labels that the platform adds, unless they are written.
+    pub(super) fn add_labels(&mut self, labels: &[(&str, &str)]) {
+        labels.iter().for_each(|(key, value)| self.labels.set_default(key, value, self.span));
+    }
+
     /// How much of a resource pods may take, in the scheduler's unit; none if that is unknown.
     pub fn offers(&self, name: &ResourceName) -> Option<i64> {
         (!self.unstated.contains(name)).then(|| self.allocatable.count(name))
     }
 
-    /// Whether it satisfies the pod's `nodeSelector` and required node affinity.
+    /// Whether it satisfies the pod's `nodeSelector` and required node affinity, or a real node in its place could.
     pub fn is_selected_by(&self, spec: &PodSpec) -> bool {
         let required = spec.node_affinity.required.as_ref();
-        spec.node_selector.are_among(&self.labels)
-            && required.is_none_or(|terms| terms.iter().any(|term| term.matches(&self.name, &self.labels)))
+        let is_match = spec.node_selector.are_among(&self.labels)
+            && required.is_none_or(|terms| terms.iter().any(|term| term.matches(&self.name, &self.labels)));
+        is_match || (!self.leeway.is_none() && self.could_be_selected_by(spec))
+    }
+
+    fn could_be_selected_by(&self, spec: &PodSpec) -> bool {
+        let selector: Vec<_> = spec.node_selector.iter().map(|label| Requirement::of(label, Operator::In)).collect();
+        let could_meet = |further: &[Requirement]| {
+            self.leeway.could_meet(&self.labels, &selector.iter().chain(further).collect::<Vec<_>>())
+        };
+        let could_match = |term: &Spanned<NodeTerm>| {
+            !term.is_empty()
+                && term.fields.iter().all(|field| field.admits(Some(&self.name)))
+                && could_meet(&term.expressions)
+        };
+        spec.node_affinity.required.as_ref().map_or_else(|| could_meet(&[]), |terms| terms.iter().any(could_match))
     }
 
     /// Its taints, of any effect, that the pod does not tolerate.

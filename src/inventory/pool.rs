@@ -43,8 +43,11 @@ impl Pool {
     }
 
     pub fn node(&self, shape: usize, ordinal: usize) -> Node {
-        let name = self.node_name(ordinal);
-        let mut node = Node { name, pool: Some(self.name.clone()), ..self.shapes[shape].node.clone() };
+        self.name(self.shapes[shape].node.clone(), ordinal)
+    }
+
+    pub(super) fn name(&self, unnamed: Node, ordinal: usize) -> Node {
+        let mut node = Node { name: self.node_name(ordinal), pool: Some(self.name.clone()), ..unnamed };
         node.labels.set_default(keys::HOSTNAME, &node.name, self.span);
         node
     }

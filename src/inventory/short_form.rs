@@ -1,20 +1,20 @@
 //! `pools:`, the short way to write an inventory.
 
 use std::collections::BTreeMap;
-use std::fmt;
+use std::num::NonZeroU32;
 use std::str::FromStr;
 
 use schemars::JsonSchema;
-use serde::de::value::MapAccessDeserializer;
-use serde::{Deserialize, Deserializer, de};
+use serde::Deserialize;
 
-use super::{Node, Pool, Shape};
+use super::blueprint::{Blueprint, Zones};
+use super::cloud::{DEFAULT_MAX_PODS, INSTANCE_TYPE, Machine};
+use super::count::Count;
+use super::{Node, Provider, fields, names};
 use crate::manifest::{Amount, Label, ResourceList, ResourceName, Taint, keys};
 use crate::quantity::Quantity;
 use crate::source::{InputError, Span};
 use crate::yaml::{self, typed::Parsed};
-
-const DEFAULT_MAX_PODS: u32 = 110;
 
 /// The node pools of a cluster.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -31,15 +31,22 @@ pub struct PoolSpec {
     name: String,
     /// How many nodes it has, or `{min, max}` if it is autoscaled.
     count: Count,
-    /// What pods may take of each node, as `kubectl describe node` shows it.
+    /// The managed service that runs it, which adds its own labels and taints.
+    provider: Option<Provider>,
+    /// The machine, such as `m6i.xlarge`, `n2-standard-4` or `Standard_D4s_v5`. Its size is estimated.
+    instance_type: Option<String>,
+    /// Whether its nodes are the provider's spot capacity.
+    #[serde(default)]
+    spot: bool,
+    /// What pods may take of each node, as `kubectl describe node` shows it. Wins over an estimate.
     #[serde(default)]
     allocatable: BTreeMap<String, Parsed<Size>>,
     /// The whole machine. Its memory enters `oom_score_adj`. Defaults to `allocatable`.
     #[serde(default)]
     capacity: BTreeMap<String, Parsed<Size>>,
-    /// How many pods a node takes. Defaults to 110.
-    max_pods: Option<u32>,
-    /// Nodes are dealt round these zones.
+    /// How many pods a node takes. Defaults to 110, or on EKS to what its network interfaces allow.
+    max_pods: Option<NonZeroU32>,
+    /// Nodes are dealt round these zones. A pool with a `provider` and none of these is given some.
     #[serde(default)]
     zones: Vec<String>,
     #[serde(default)]
@@ -56,108 +63,114 @@ impl FromStr for Size {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let quantity = text.parse::<Quantity>().ok().filter(|quantity| !quantity.is_negative());
-        quantity.map(Self).ok_or_else(|| format!("`{text}` is not a size; write one such as `3920m`, `4` or `14Gi`"))
+        fields::size(text).map(Self)
     }
 }
 
-#[derive(Clone, Copy, Debug, JsonSchema)]
-#[serde(untagged)]
-enum Count {
-    Fixed(u32),
-    Autoscaled(Bounds),
+/// The span of a pool's value, or of the pool where that is not written.
+fn place(pool: yaml::Node<'_>, path: &[&str]) -> Span {
+    path.iter().try_fold(pool, |node, key| node.get(key)).map_or(pool.head(), yaml::Node::head)
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Bounds {
-    /// The pool starts with this many.
-    min: u32,
-    max: u32,
-}
-
-/// By hand, because a derived untagged enum cannot say what was wrong.
-impl<'de> Deserialize<'de> for Count {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Either;
-
-        impl<'de> de::Visitor<'de> for Either {
-            type Value = Count;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a number of nodes, or `{min: 1, max: 10}`")
-            }
-
-            fn visit_u64<E: de::Error>(self, count: u64) -> Result<Count, E> {
-                Ok(Count::Fixed(count.try_into().unwrap_or(u32::MAX)))
-            }
-
-            fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Count, A::Error> {
-                Bounds::deserialize(MapAccessDeserializer::new(map)).map(Count::Autoscaled)
-            }
-        }
-
-        deserializer.deserialize_any(Either)
-    }
+fn sizes(sizes: &BTreeMap<String, Parsed<Size>>, pool: yaml::Node<'_>, field: &str) -> fields::Result<ResourceList> {
+    let amount = |(name, Parsed(Size(size))): (&String, &Parsed<Size>)| {
+        let span = place(pool, &[field, name]);
+        names::check_key("resource name", name, span).map(|()| Amount::derived(name.as_str().into(), *size, span))
+    };
+    sizes.iter().map(amount).collect()
 }
 
 impl PoolSpec {
     /// `written` is the same pool as the span reader sees it.
-    pub(super) fn pool(&self, written: yaml::Node<'_>) -> Result<Pool, InputError> {
-        let place = |path: &[&str]| {
-            path.iter().try_fold(written, |node, key| node.get(key)).map_or(written.head(), yaml::Node::head)
-        };
-        let span = place(&["name"]);
-        let (min, max) = match self.count {
-            Count::Fixed(count) => (count, count),
-            Count::Autoscaled(Bounds { min, max }) if min <= max => (min, max),
-            Count::Autoscaled(_) => return Err(InputError::at(place(&["count"]), "`min` is above `max`")),
-        };
-        let sizes = |field: &str, sizes: &BTreeMap<String, Parsed<Size>>| -> ResourceList {
-            let amount = |(name, Parsed(Size(size))): (&String, &Parsed<Size>)| {
-                Amount::derived(name.as_str().into(), *size, place(&[field, name]))
-            };
-            sizes.iter().map(amount).collect()
-        };
-        let label = |(key, Parsed(value)): (&String, &Parsed<String>)| {
-            let span = place(&["labels", key]);
-            Label { key: span.with(key.into()), value: span.with(value.into()) }
-        };
-        let taint_spans = written.get("taints").into_iter().flat_map(yaml::Node::items).map(yaml::Node::span);
-        let mut node = Node {
-            span,
-            labels: self.labels.iter().map(label).collect(),
-            taints: self.taints.iter().zip(taint_spans).map(|(Parsed(taint), span)| span.with(taint.clone())).collect(),
-            allocatable: sizes("allocatable", &self.allocatable),
-            capacity: sizes("capacity", &self.capacity),
-            ..Node::default()
-        };
-        self.complete_size(&mut node, span)?;
-        let in_zone = |zone: &String| {
-            let mut node = node.clone();
-            node.labels.set(keys::ZONE, zone, place(&["zones"]));
-            Shape { node, rank: 0 }
-        };
-        let mut shapes: Vec<_> = self.zones.iter().map(in_zone).collect();
-        if shapes.is_empty() {
-            shapes.push(Shape { node, rank: 0 });
+    pub(super) fn blueprint(&self, written: yaml::Node<'_>) -> fields::Result<Blueprint> {
+        let (min, max) = self.count.bounds();
+        if min > max {
+            return Err(InputError::at(place(written, &["count"]), "`min` is above `max`"));
         }
-        Ok(Pool { name: self.name.as_str().into(), span, shapes, min, max, limits: ResourceList::default() })
+        let mut node = self.node(written)?;
+        let labels = node.labels.clone();
+        let machine = self.size(&mut node, written)?;
+        match self.provider {
+            Some(provider) => provider.enrol(&mut node, &self.name, machine.as_ref(), self.spot),
+            None if self.spot => {
+                return Err(InputError::at(place(written, &["spot"]), "`spot` needs a `provider`")
+                    .help("add `provider: eks`, `gke` or `aks`, or write the labels and taints of your spot nodes"));
+            }
+            None => node.provider = Provider::of(&labels),
+        }
+        node.leeway.close(&labels);
+        let zones = if self.zones.is_empty() && self.provider.is_some() && labels.find(keys::ZONE).is_none() {
+            Zones::Unstated { region: None, bounds: Vec::new() }
+        } else {
+            let zones: Vec<_> = fields::list(written, "zones")?.into_iter().map(fields::text).collect();
+            zones.iter().try_for_each(|zone| names::check_word("zone", zone, zone.span))?;
+            Zones::Stated(zones)
+        };
+        Ok(Blueprint {
+            is_enrolled: self.provider.is_some(),
+            ..Blueprint::uniform(&self.name, node, (min, max), zones)
+        })
     }
 
-    fn complete_size(&self, node: &mut Node, span: Span) -> Result<(), InputError> {
-        if let Some(missing) = ResourceName::COMPUTE.iter().find(|name| node.allocatable.get(name).is_none()) {
-            return Err(InputError::at(span, format!("pool `{}` does not say how much {missing} it has", self.name))
-                .help("add `allocatable: {cpu: 3920m, memory: 14Gi}`, with the figures of `kubectl describe node`"));
-        }
-        if self.max_pods.is_some() || node.allocatable.get(&ResourceName::Pods).is_none() {
-            let pods = Quantity::from_units(self.max_pods.unwrap_or(DEFAULT_MAX_PODS).into());
-            node.allocatable.insert(Amount::derived(ResourceName::Pods, pods, span));
-        }
-        if node.allocatable.get(&ResourceName::EphemeralStorage).is_none() {
-            node.unstated.push(ResourceName::EphemeralStorage);
-        }
-        node.capacity.raise_to(&node.allocatable);
-        Ok(())
+    /// A node with the labels and taints that are written.
+    fn node(&self, written: yaml::Node<'_>) -> fields::Result<Node> {
+        let label = |(key, Parsed(value)): (&String, &Parsed<String>)| {
+            let entry = written.get("labels").and_then(|labels| labels.entry(key));
+            let (key_span, span) = entry.map_or((written.head(), written.head()), |e| (e.key.span(), e.value.span()));
+            Label { key: key_span.with(key.into()), value: span.with(value.into()) }
+        };
+        let taint_spans = written.get("taints").into_iter().flat_map(yaml::Node::items).map(yaml::Node::span);
+        let node = Node {
+            span: place(written, &["name"]),
+            labels: self.labels.iter().map(label).collect(),
+            taints: self.taints.iter().zip(taint_spans).map(|(Parsed(taint), span)| span.with(taint.clone())).collect(),
+            ..Node::default()
+        };
+        node.labels.iter().try_for_each(names::check_label)?;
+        node.taints.iter().try_for_each(names::check_taint)?;
+        Ok(node)
     }
+
+    /// Gives the node its estimate, and then the figures that are written. Returns the machine, if it is known.
+    fn size(&self, node: &mut Node, written: yaml::Node<'_>) -> fields::Result<Option<Machine>> {
+        let mut stated = sizes(&self.allocatable, written, "allocatable")?;
+        if let Some(pods) = self.max_pods {
+            let pods = Quantity::from_units(pods.get().into());
+            stated.insert(Amount::derived(ResourceName::Pods, pods, place(written, &["maxPods"])));
+        }
+        let missing = ResourceName::COMPUTE.iter().find(|name| stated.get(name).is_none());
+        let max_pods = stated.get(&ResourceName::Pods).map(|pods| pods.quantity.units().min(u32::MAX.into()));
+        let name = self.instance_type.as_deref().map(|name| place(written, &["instanceType"]).with(name));
+        let found = self.provider.zip(name).and_then(|(provider, name)| provider.machine(&name, max_pods));
+        match (&found, name, missing) {
+            (Some((machine, sizing)), Some(name), _) => machine.equip(node, *sizing, name.span),
+            (_, Some(name), None) => {
+                names::check_word("instance type", &name, name.span)?;
+                node.add_labels(&[(INSTANCE_TYPE, &name)]);
+            }
+            (_, Some(name), Some(_)) => {
+                return Err(self.provider.map_or_else(|| needs_provider(name.span, &name), |p| p.unknown_type(name)));
+            }
+            (_, None, Some(missing)) => {
+                let help = "add `allocatable: {cpu: 3920m, memory: 14Gi}`, with the figures of `kubectl describe node`, \
+                    or a `provider` and an `instanceType`";
+                let message = format!("pool `{}` does not say how much {missing} it has", self.name);
+                return Err(InputError::at(node.span, message).help(help));
+            }
+            (_, None, None) => {}
+        }
+        stated.iter().for_each(|amount| node.allocatable.insert(amount.clone()));
+        if node.allocatable.get(&ResourceName::Pods).is_none() {
+            let pods = Quantity::from_units(DEFAULT_MAX_PODS.into());
+            node.allocatable.insert(Amount::derived(ResourceName::Pods, pods, node.span));
+        }
+        sizes(&self.capacity, written, "capacity")?.iter().for_each(|amount| node.capacity.insert(amount.clone()));
+        node.capacity.raise_to(&node.allocatable);
+        Ok(found.map(|(machine, _)| machine))
+    }
+}
+
+fn needs_provider(span: Span, instance_type: &str) -> InputError {
+    let provider = Provider::offering(instance_type).unwrap_or("eks`, `gke` or `aks");
+    InputError::at(span, "`instanceType` needs a `provider`").help(format!("add `provider: {provider}`"))
 }

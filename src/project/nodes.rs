@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::{Standing, Unit};
 use crate::config::Config;
-use crate::inventory::Builder;
-use crate::manifest::{Object, decode};
+use crate::inventory::{Builder, Foreign};
+use crate::manifest::decode;
 use crate::source::{FileId, InputError, Sources};
 use crate::yaml::Outline;
 
@@ -82,24 +82,8 @@ impl Files {
         }
         self.ids.push(file);
         let mut manifest = decode::read(file, &sources[file].text, options);
-        if let Some(error) = manifest.errors.drain(..).next() {
-            return Err(error.into());
-        }
-        let before = self.builder.len();
-        if manifest.objects.is_empty() {
-            self.builder.add_short_form(sources, file)?;
-        }
-        for node in manifest.objects.iter().filter_map(Object::node) {
-            if let Some(problem) = node.meta.fatal_problem() {
-                return Err(InputError::at(problem.span, &problem.message).maybe_help(problem.help.clone()));
-            }
-            self.builder.add_node(node);
-        }
-        if self.builder.len() == before && manifest.objects.iter().all(|object| object.workload().is_none()) {
-            return Err(InputError::new(format!("{} describes no nodes", sources[file].name))
-                .help("an inventory is a `pools:` list, or the output of `kubectl get nodes -o yaml`"));
-        }
-        manifest.objects.retain(|object| object.node().is_none());
+        self.builder.add_file(sources, file, &manifest)?;
+        manifest.objects.retain(|object| object.node().is_none() && Foreign::of(object).is_none());
         self.state.push(Unit { file, standing: Standing::Context, manifest });
         Ok(())
     }

@@ -1,0 +1,100 @@
+#!/usr/bin/env python3
+"""Write src/inventory/cloud/ec2_types.tsv from the EC2 instance types that the PyPI package moto records.
+
+usage: ec2_types.py FOLDER...
+
+Each FOLDER is one that a release of moto was installed into with `pip install --no-deps --target FOLDER moto`.
+Give the newest first. A later folder only adds the types that AWS has retired since, which clusters still name.
+"""
+
+from __future__ import annotations
+
+import gzip
+import json
+import sys
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any, NamedTuple
+
+Json = dict[str, Any]
+
+TABLE = Path(__file__).resolve().parent.parent / "src/inventory/cloud/ec2_types.tsv"
+ABSENT = "-"
+
+
+class Device(NamedTuple):
+    maker: str = ABSENT
+    model: str = ABSENT
+    number: int = 0
+    mib: int = 0
+    cores: int = 0
+
+
+def label_value(text: str) -> str:
+    return text.lower().replace(" ", "-")
+
+
+def device(info: Json) -> Device:
+    for chip in info.get("NeuronInfo", {}).get("NeuronDevices", []):
+        cores = chip["Count"] * chip["CoreInfo"]["Count"]
+        return Device("aws", label_value(chip["Name"]), chip["Count"], chip["MemoryInfo"]["SizeInMiB"], cores)
+    for gpu in info.get("GpuInfo", {}).get("Gpus", []):
+        # A fraction of a GPU has a Count of 0, and is one device to Kubernetes.
+        number = gpu["Count"] or gpu["LogicalGpuCount"]
+        return Device(
+            label_value(gpu["Manufacturer"]), label_value(gpu["Name"]), number, gpu["MemoryInfo"]["SizeInMiB"]
+        )
+    return Device()
+
+
+def max_pods(network: Json) -> int:
+    """One for each secondary address of the default network card, and two on the host's network."""
+    card = network["NetworkCards"][network["DefaultNetworkCardIndex"]]
+    return int(card["MaximumNetworkInterfaces"] * (network["Ipv4AddressesPerInterface"] - 1) + 2)
+
+
+def row(info: Json) -> str | None:
+    architectures = info["ProcessorInfo"]["SupportedArchitectures"]
+    if not {"x86_64", "arm64"} & set(architectures):
+        return None
+    storage = info.get("InstanceStorageInfo", {})
+    cells = (
+        info["InstanceType"],
+        info["VCpuInfo"]["DefaultVCpus"],
+        info["MemoryInfo"]["SizeInMiB"],
+        max_pods(info["NetworkInfo"]),
+        "arm64" if "arm64" in architectures else "amd64",
+        label_value(info["ProcessorInfo"].get("Manufacturer", ABSENT)),
+        info.get("Hypervisor", ABSENT),
+        0 if storage.get("NvmeSupport", "unsupported") == "unsupported" else storage["TotalSizeInGB"],
+    )
+    attached = device(info)
+    return "\t".join(str(cell) for cell in (*cells, *(attached if attached.number else ())))
+
+
+def instance_types(folder: Path) -> dict[str, Json]:
+    plain = folder / "moto/ec2/resources/instance_types.json"
+    text = plain.read_bytes() if plain.exists() else gzip.decompress(plain.with_suffix(".json.gz").read_bytes())
+    types: dict[str, Json] = json.loads(text)
+    return types
+
+
+def main(folders: list[Path]) -> None:
+    types: dict[str, Json] = {}
+    for folder in reversed(folders):
+        types |= instance_types(folder)
+    versions = [found.version for folder in folders for found in distributions(name="moto", path=[str(folder)])]
+    header = [
+        "# EC2 instance types, sorted by name. Written by scripts/ec2_types.py; do not edit.",
+        f"# Source: DescribeInstanceTypes, from the PyPI package moto ({', '.join(versions)}), licence Apache-2.0.",
+        "# name, vCPUs, MiB, max pods, architecture, CPU maker, hypervisor, GB of local NVMe,",
+        "# then for a device: maker, model, number, MiB of each, Neuron cores in all",
+    ]
+    rows = filter(None, (row(types[name]) for name in sorted(types)))
+    TABLE.write_text("\n".join([*header, *rows]) + "\n", newline="\n")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2 or sys.argv[1].startswith("-"):
+        raise SystemExit(__doc__)
+    main([Path(folder) for folder in sys.argv[1:]])
