@@ -124,3 +124,33 @@ fn closest<'a>(misfits: impl Iterator<Item = Option<Misfit<'a>>>) -> Option<Misf
     let misfits: Vec<_> = misfits.collect::<Option<_>>()?;
     misfits.into_iter().min_by(|a, b| a.is_certain().cmp(&b.is_certain()).then(b.share_met().total_cmp(&a.share_met())))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::admission::QosClass;
+    use crate::manifest::Amount;
+    use crate::source::Span;
+
+    fn list(amounts: &[(&str, &str)]) -> ResourceList {
+        let amount =
+            |&(name, size): &(&str, &str)| Amount::derived(name.into(), size.parse().unwrap(), Span::default());
+        amounts.iter().map(amount).collect()
+    }
+
+    #[test]
+    fn an_estimate_leaves_near_misses_in_doubt() {
+        let node =
+            Node { allocatable: list(&[("cpu", "2"), ("memory", "1000Mi")]), is_estimated: true, ..Node::default() };
+        let is_certain = |requests: &[(&str, &str)]| {
+            let size = Size { qos: QosClass::Burstable, requests: list(requests), limits: ResourceList::default() };
+            Misfit::on(&node, &size).map(|misfit| misfit.is_certain())
+        };
+        assert_eq!(is_certain(&[("memory", "1000Mi")]), None);
+        assert_eq!(is_certain(&[("memory", "1074Mi")]), Some(false));
+        assert_eq!(is_certain(&[("memory", "1076Mi")]), Some(true));
+        assert_eq!(is_certain(&[("memory", "1074Mi"), ("cpu", "2001m")]), Some(true));
+        assert_eq!(is_certain(&[("nvidia.com/gpu", "1")]), Some(true));
+        assert_eq!(is_certain(&[("hugepages-2Mi", "2Mi")]), Some(false));
+    }
+}

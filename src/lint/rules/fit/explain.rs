@@ -12,9 +12,13 @@ pub fn node_like(node: &Node) -> String {
     node.pool.as_ref().map_or_else(|| format!("node `{}`", node.name), |pool| format!("a node of pool `{pool}`"))
 }
 
-/// As in "500m of cpu".
+/// As in "500m CPU", or "2Gi of memory".
 pub fn amount_of(amount: &Amount) -> String {
-    format!("{amount} of {}", amount.name)
+    match &*amount.name {
+        ResourceName::Cpu => format!("{amount} CPU"),
+        name if name.is_in_bytes() => format!("{amount} of {name}"),
+        name => format!("{amount} {name}"),
+    }
 }
 
 /// The written count of replicas, or else the workload's name.
@@ -85,9 +89,26 @@ pub fn short_requests<'s>(subject: &'s Subject<'_>, why: &'s Why) -> impl Iterat
     names.filter_map(|name| subject.pod.size.as_ref()?.requests.get(name))
 }
 
-/// A label on each request that some node cannot meet.
-pub fn short_places(subject: &Subject<'_>, why: &Why) -> Vec<(Span, String)> {
-    short_requests(subject, why).map(|request| (request.span(), request_label(subject, request))).collect()
+/// A label on each request and each constraint for which some node turns the pod away.
+pub fn obstacles(subject: &Subject<'_>, why: &Why) -> Vec<(Span, String)> {
+    let requests = short_requests(subject, why).map(|request| (request.span(), request_label(subject, request)));
+    requests.chain(constraints(subject, why)).collect()
+}
+
+/// A label on each of the pod's own constraints for which some node turns it away.
+pub fn constraints(subject: &Subject<'_>, why: &Why) -> impl Iterator<Item = (Span, String)> {
+    let spec = &subject.pod.spec;
+    let place = |reason: &Unfit| {
+        let span = match reason {
+            Unfit::PortTaken => spec.host_ports().next()?.span,
+            Unfit::Skewed | Unfit::NoSpreadKey => spec.spread.iter().find(|spread| spread.is_hard())?.span,
+            Unfit::Affinity => spec.pod_affinity.required.first()?.span,
+            Unfit::AntiAffinity => spec.pod_anti_affinity.required.first()?.span,
+            _ => return None,
+        };
+        Some((span, "this rules out some nodes".to_owned()))
+    };
+    why.census().into_iter().flat_map(|census| census.reasons.keys()).filter_map(place)
 }
 
 /// What would let the pod in, by the first of the scheduler's reasons that the author can act on.

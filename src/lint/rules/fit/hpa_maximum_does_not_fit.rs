@@ -17,7 +17,7 @@ fn check(model: &Model<'_>, report: &mut Report) {
         if !checked.contains(&autoscaler.meta.span) {
             places.insert(0, (subject.meta.span, format!("{} scales it", autoscaler.meta)));
         }
-        places.extend(explain::short_places(subject, why));
+        places.extend(explain::obstacles(subject, why));
         let message = || format!("{subject} can scale to only {fitting} of its {maximum} replicas");
         if let Some(finding) = report.each(subject.meta, places, message) {
             finding.help(format!("{}. Otherwise set `maxReplicas` to {fitting}.", explain::cure(why)));

@@ -9,8 +9,8 @@ fn check(model: &Model<'_>, report: &mut Report) {
         let message = format!("losing node `{}` leaves {} Pending", loss.name, explain::some_of(service, pods));
         report
             .add(service.meta, explain::replicas_span(service), message)
-            .label(explain::verdict(why))
-            .also_each(explain::short_places(service, why))
+            .label(format!("for the replacement, {}", explain::verdict(why)))
+            .also_each(explain::obstacles(service, why))
             .also(loss.span, format!("if `{}` fails", loss.name))
             .help(format!("{}. `podfit simulate --fail {}` shows every pod's fate.", explain::cure(why), loss.name));
     }

@@ -37,7 +37,7 @@ fn report_node(subject: &Subject<'_>, limit: &Amount, commitment: &Commitment<'_
         0 => String::new(),
         pods => format!(", besides {} with no limit", words::count(pods, "pod")),
     };
-    let message = format!("{subject} brings the memory limits on node `{}` to {percent:.0}% of it", node.name);
+    let message = format!("{subject} brings the limits on node `{}` to {percent:.0}% of its memory", node.name);
     explain::add_at(report, subject, limit, message)
         .label(format!("at {limit}, this is the limit furthest above its request"))
         .also(node.span, format!("{limits} of limits on {memory} allocatable{unlimited}"))

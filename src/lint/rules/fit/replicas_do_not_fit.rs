@@ -21,6 +21,7 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
         .add(subject.meta, explain::replicas_span(subject), format!("{pods} will {fate}"))
         .label(explain::verdict(why))
         .also_each(explain::short_requests(subject, why).filter_map(|request| spare_place(subject, model, request)))
+        .also_each(explain::constraints(subject, why))
         .help(format!("{}. `podfit simulate` shows what each node holds.", explain::cure(why)));
 }
 

@@ -38,7 +38,7 @@ fn too_large(subject: &Subject<'_>, model: &Model<'_>, misfit: &Misfit<'_>, repo
     let (span, label) = explain::allocatable_place(misfit, &format!("the closest fit, {},", explain::node_like(misfit.node)));
     explain::add_at(report, subject, request, message)
         .label(explain::request_label(subject, request))
-        .also_each(overhead_place(subject, request))
+        .also_each(other_parts(subject, request))
         .also(span, label)
         .help(help(subject, misfit))
         .level_if(!is_certain, Level::Warning);
@@ -60,9 +60,15 @@ fn crowded_out(subject: &Subject<'_>, model: &Model<'_>, misfit: &Misfit<'_>, re
         .level_if(true, Level::Warning);
 }
 
-fn overhead_place(subject: &Subject<'_>, request: &Amount) -> Option<(Span, String)> {
-    let overhead = subject.pod.spec.overhead.as_ref()?.non_zero(&request.name)?;
-    (overhead.span() != request.span()).then(|| (overhead.span(), "this overhead is added to every pod".to_owned()))
+/// What else adds to a request, beside its largest part.
+fn other_parts(subject: &Subject<'_>, total: &Amount) -> impl Iterator<Item = (Span, String)> {
+    let (spec, name) = (&subject.pod.spec, &*total.name);
+    let parts = spec.long_running_containers().filter_map(|c| Some((c, c.resources.requests.non_zero(name)?)));
+    let is_their_sum = parts.clone().any(|(_, part)| part.span() == total.span());
+    let parts = parts.filter(move |_| is_their_sum).map(|(container, part)| (part.span(), format!("{container} adds {part}")));
+    let overhead = spec.overhead.as_ref().and_then(|overhead| overhead.non_zero(name));
+    let overhead = overhead.map(|overhead| (overhead.span(), format!("the overhead adds {overhead}")));
+    parts.chain(overhead).filter(|(span, _)| *span != total.span())
 }
 
 fn help(subject: &Subject<'_>, misfit: &Misfit<'_>) -> String {

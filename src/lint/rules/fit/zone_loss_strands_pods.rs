@@ -31,7 +31,7 @@ fn check(model: &Model<'_>, report: &mut Report) {
     }
     for stranded::Stranded { service, loss, pods, why } in stranded.into_values() {
         let outcome = format!("{} Pending", explain::some_of(service, pods));
-        add(service, loss, outcome, explain::verdict(why), explain::cure(why));
+        add(service, loss, outcome, format!("for the replacement, {}", explain::verdict(why)), explain::cure(why));
     }
 }
 

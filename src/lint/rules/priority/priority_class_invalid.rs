@@ -6,7 +6,7 @@ use crate::lint::rules::prelude::*;
 use crate::manifest::{PriorityClass, Stored};
 
 pub const RULE: Rule = rule!("priority-class-invalid", Priority, Error, Bundle(check))
-    .replaces(&["invalid-scheduling-field", "default-priority-preempts"]);
+    .replaces(&["default-priority-preempts"]);
 
 type Class<'a> = Stored<'a, PriorityClass>;
 
@@ -16,9 +16,8 @@ fn check(model: &Model<'_>, report: &mut Report) {
     for class in classes.checked() {
         let message = format!("{} will be refused, and so will every pod that names it", class.meta);
         if let Some(problem) = class.meta.fatal_problem() {
-            let finding = report.add(class.meta, problem.span, message).label(&problem.message);
-            let mended = problem.replacement.clone().map(|text| Edit::Replace { span: problem.span, text });
-            finding.help(problem.help.as_deref().unwrap_or("correct this field")).fix(Safety::Safe, mended);
+            let help = problem.help.as_deref().unwrap_or("correct this field");
+            report.add(class.meta, problem.span, message).label(&problem.message).help(help);
         } else if let Some(fault) = class_fault(class) {
             let (span, label, help) = match fault {
                 ClassFault::AboveUserRange(value) => {

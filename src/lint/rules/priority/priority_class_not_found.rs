@@ -16,7 +16,7 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
             (format!("no PriorityClass can be named `{name}`"), words::did_you_mean(name, BUILT_IN).unwrap_or(help))
         } else {
             let known = model.world.bundle.settings.known.priority_classes.keys().map(|name| name.as_str());
-            let help = "add the class, or if the cluster has it, list it under `known.priorityClasses` in podfit.yaml";
+            let help = "add the class, or list it under `known.priorityClasses` in podfit.yaml";
             let meant = words::did_you_mean(name, defined.chain(known));
             let help = meant.map_or(help.to_owned(), |meant| format!("{meant} If not, {help}."));
             (format!("no PriorityClass `{name}` is in the input"), help)

@@ -26,7 +26,7 @@ fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
     if let Some(finding) = report.each(subject.meta, places, || explain::refusal(subject, objection)) {
         finding
             .also_each(mismatches.filter_map(|(.., source)| source))
-            .help(format!("remove {fields}, and name a PriorityClass that says so in `priorityClassName`"))
+            .help(format!("remove {fields}. Set it on a PriorityClass, and name that in `priorityClassName`."))
             .level_if(!objection.is_certain, Level::Warning)
             .fix(Safety::Unsafe, removals);
     }
