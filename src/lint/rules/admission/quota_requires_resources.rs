@@ -32,16 +32,15 @@ fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
         (container.name.span, format!("{container} does not set {}", words::quoted_list(fields)))
     });
     let blocks = containers().filter_map(|(container, _)| Some((container.resources_key?, "missing here".to_owned())));
-    let message = || {
-        let name = &quota.id.name;
-        format!("{}: ResourceQuota `{name}` counts what it does not state", refused(subject.meta, objection.stage))
-    };
-    let help = if objection.is_certain {
-        with_symptom("set them in every container, init containers included", objection.stage)
+    let (outcome, name) = (refused(subject.meta, objection.stage), &quota.id.name);
+    let (message, help) = if objection.is_certain {
+        let help = with_symptom("set what the quota counts in every container, init containers included", objection.stage);
+        (format!("{outcome}: it lacks a value that ResourceQuota `{name}` demands"), help)
     } else {
-        "set them in every container. If a LimitRange supplies them, add its file to `context`.".to_owned()
+        let help = "set what the quota counts in every container, or add the LimitRange's file to `context`".to_owned();
+        (format!("{outcome} by ResourceQuota `{name}`, unless a LimitRange supplies what it lacks"), help)
     };
-    if let Some(finding) = report.each(subject.meta, places, message) {
+    if let Some(finding) = report.each(subject.meta, places, || message) {
         finding.also_each(blocks).also_each(demands).help(help).level_if(!objection.is_certain, Level::Warning);
     }
 }

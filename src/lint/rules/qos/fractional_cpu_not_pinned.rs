@@ -1,0 +1,22 @@
+use crate::admission::QosClass;
+use crate::lint::rules::prelude::*;
+use crate::manifest::{Origin, ResourceName::Cpu};
+use crate::quantity::Quantity;
+
+pub const RULE: Rule = rule!("fractional-cpu-not-pinned", Qos, Advice, Workload(check));
+
+fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
+    let Some((pod, size)) = subject.sized() else { return };
+    if size.qos != QosClass::Guaranteed || pod.spec.resources.is_some() {
+        return;
+    }
+    let places = pod.spec.long_running_containers().filter_map(|container| {
+        let cpu = container.resources.requests.get(&Cpu).filter(|cpu| *cpu.quantity > Quantity::from_units(1))?;
+        let span = if matches!(cpu.origin, Origin::LimitRange(_)) { container.resources_span() } else { cpu.span() };
+        (pod.exclusive_cpus(container) == Some(0)).then(|| (span, format!("{cpu} is not a whole number of CPUs")))
+    });
+    let message = || format!("{subject} is Guaranteed, but gets no CPUs of its own");
+    if let Some(finding) = report.each(subject.meta, places, message) {
+        finding.help("ask for whole CPUs, if its nodes run the static CPU manager");
+    }
+}

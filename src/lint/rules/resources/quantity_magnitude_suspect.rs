@@ -1,0 +1,61 @@
+use super::written::{LEAST_MEMORY, as_mebibytes, blocks, spelling};
+use crate::lint::rules::prelude::*;
+use crate::manifest::{Amount, ResourceName};
+use crate::quantity::Quantity;
+
+pub const RULE: Rule = rule!("quantity-magnitude-suspect", Resources, Warning, Workload(check)).replaces(&[
+    "best-effort-pod",
+    "cpu-request-missing",
+    "memory-limit-missing",
+    "memory-request-missing",
+]);
+
+const MANY_CORES: Quantity = Quantity::from_units(100);
+
+/// An amount that Kubernetes reads otherwise than its author did.
+struct Slip<'a> {
+    amount: &'a Amount,
+    reading: String,
+    meant: Option<String>,
+}
+
+fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
+    let amounts = blocks(&subject.workload.spec).flat_map(|block| block.requests.iter().chain(block.limits.iter()));
+    let mut slips: Vec<_> = amounts.filter_map(|amount| slip(amount, model)).collect();
+    slips.sort_by_key(|slip| slip.amount.span());
+    slips.dedup_by_key(|slip| slip.amount.span());
+    let Some(Slip { amount, reading, meant }) = slips.first() else { return };
+    let places = slips.iter().map(|slip| (slip.amount.span(), format!("this is {}", slip.reading)));
+    let message = || format!("`{}: {amount}` in {subject} will be read as {reading}", amount.name);
+    let help = match (meant, &amount.name.value) {
+        (Some(meant), _) => format!("did you mean `{meant}`?"),
+        (None, ResourceName::Cpu) => "write CPU in cores, as `2`, or in thousandths of one, as `500m`".to_owned(),
+        (None, _) => "write a number with its unit, as `512Mi` or `2Gi`".to_owned(),
+    };
+    let edit = |slip: &Slip<'_>| Some(Edit::Replace { span: slip.amount.span(), text: slip.meant.clone()? });
+    if let Some(finding) = report.each(subject.meta, places, message) {
+        finding
+            .help(help)
+            .fix(Safety::Unsafe, slips.iter().map(edit).collect::<Option<Vec<_>>>().unwrap_or_default())
+            .replaces_if(slips.iter().any(|slip| slip.amount.quantity.is_zero()));
+    }
+}
+
+fn slip<'a>(amount: &'a Amount, model: &Model<'_>) -> Option<Slip<'a>> {
+    let ((number, suffix), quantity) = (spelling(amount)?, *amount.quantity);
+    let fits_a_node = || model.inventory().candidates().any(|node| node.allocatable.quantity(&amount.name) >= quantity);
+    let cores = || words::count(quantity.units(), "core");
+    let millicores = || number.parse::<u32>().is_ok_and(|count| count >= 10).then(|| format!("{number}m"));
+    let (reading, meant) = match (&amount.name.value, suffix) {
+        _ if number.is_empty() && !suffix.is_empty() => ("zero".to_owned(), None),
+        _ if quantity.is_zero() => return None,
+        (ResourceName::Memory, "") if quantity < LEAST_MEMORY => {
+            (words::count(quantity.units(), "byte"), as_mebibytes(number))
+        }
+        (ResourceName::Cpu, "") if quantity >= MANY_CORES && !fits_a_node() => (cores(), millicores()),
+        (ResourceName::Cpu, "M" | "Mi") => (cores(), millicores()),
+        (ResourceName::Cpu, "k" | "Ki" | "G" | "Gi" | "T" | "Ti") => (cores(), None),
+        _ => return None,
+    };
+    Some(Slip { amount, reading, meant })
+}
