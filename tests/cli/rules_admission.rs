@@ -94,6 +94,10 @@ fn a_refusal_says_whether_the_apply_fails() {
     let cases = [
         (pod("tolerations: [{key: a, operator: Exists, value: b}],", SIZED), "Deployment web will be refused"),
         (pod("nodeName: a, schedulingGates: [{name: g}],", SIZED), "every pod of Deployment web will be refused"),
+        (
+            sized("nvidia.com/gpu: 1", "").replace("apps/v1\nkind: Deployment", "argoproj.io/v1alpha1\nkind: Rollout"),
+            "Rollout web cannot run as written",
+        ),
         (pod("overhead: {cpu: 1},", SIZED), "every pod of Deployment web will be refused"),
         (
             range("a", "min: {cpu: 1}")
@@ -102,7 +106,7 @@ fn a_refusal_says_whether_the_apply_fails() {
         ),
     ];
     for (manifest, start) in cases {
-        let found = findings(&manifest, "--select admission");
+        let found = findings(&manifest, "--select admission,invalid-resource");
         let [finding] = &found[..] else { panic!("{manifest}\n{found:#?}") };
         assert!(text(&finding["message"]).starts_with(start), "{finding:#}");
         assert_eq!(text(&finding["help"]).contains("will succeed"), start.starts_with("every"), "{finding:#}");

@@ -6,6 +6,24 @@ use crate::manifest::{Hook, Meta, Object, Problem, ProblemKind};
 use crate::project::Standing;
 use crate::source::Span;
 
+/// Kubernetes' own kinds that make pods, or decide what becomes of them.
+pub const SCHEDULING_KINDS: [&str; 14] = [
+    "CronJob",
+    "DaemonSet",
+    "Deployment",
+    "HorizontalPodAutoscaler",
+    "Job",
+    "LimitRange",
+    "Pod",
+    "PodDisruptionBudget",
+    "PriorityClass",
+    "ReplicaSet",
+    "ReplicationController",
+    "ResourceQuota",
+    "RuntimeClass",
+    "StatefulSet",
+];
+
 /// One thing for which an object, or its pods, are refused.
 pub struct Flaw {
     pub span: Span,
@@ -58,7 +76,9 @@ pub fn report_flaws<'r>(
     flaws.sort_by_key(|flaw| (!flaw.is_certain, flaw.stage == Stage::Pod, flaw.span));
     flaws.dedup_by(|a, b| (a.span, &a.message) == (b.span, &b.message));
     let (first, rest) = flaws.split_first()?;
-    let finding = report.add(meta, first.span, format!("{}: {}", refused(meta, first.stage), first.message));
+    let is_left_to_schema = first.stage == Stage::Object && is_custom(meta);
+    let outcome = if is_left_to_schema { format!("{meta} cannot run as written") } else { refused(meta, first.stage) };
+    let finding = report.add(meta, first.span, format!("{outcome}: {}", first.message));
     finding
         .label(label)
         .also_each(rest.iter().map(|flaw| (flaw.span, flaw.message.clone())))
@@ -70,7 +90,12 @@ pub fn report_flaws<'r>(
             helps.push(help);
         }
     }
-    finding.help(with_symptom(&helps.join("; ").replace("?;", "?"), first.stage));
+    let help = helps.join("; ").replace("?;", "?");
+    finding.help(if is_left_to_schema {
+        followed_by(&help, "A custom resource may be accepted all the same.")
+    } else {
+        with_symptom(&help, first.stage)
+    });
     let edit =
         |flaw: &Flaw| flaw.repair.clone().map(|(safety, text)| (safety, Edit::Replace { span: flaw.span, text }));
     if let Some(edits) = flaws.iter().map(edit).collect::<Option<Vec<_>>>() {
@@ -78,6 +103,12 @@ pub fn report_flaws<'r>(
         finding.fix(safety, edits.into_iter().map(|(_, edit)| edit));
     }
     Some(finding)
+}
+
+/// Whether its own schema and webhooks, which are not known, decide if it is accepted.
+fn is_custom(meta: &Meta) -> bool {
+    let kind = meta.id.kind.as_str();
+    !SCHEDULING_KINDS.contains(&kind) && !matches!(kind, "Namespace" | "Node" | "Service")
 }
 
 /// What will happen, as the start of a message.
@@ -94,10 +125,14 @@ pub fn with_symptom(help: &str, stage: Stage) -> String {
         Stage::Object => "`kubectl apply` will fail.",
         Stage::Pod => "`kubectl apply` will succeed, and no pod will appear.",
     };
+    followed_by(help, symptom)
+}
+
+fn followed_by(help: &str, sentence: &str) -> String {
     match help.chars().last() {
-        None => symptom.to_owned(),
-        Some('?' | '.') => format!("{help} {symptom}"),
-        Some(_) => format!("{help}. {symptom}"),
+        None => sentence.to_owned(),
+        Some('?' | '.') => format!("{help} {sentence}"),
+        Some(_) => format!("{help}. {sentence}"),
     }
 }
 

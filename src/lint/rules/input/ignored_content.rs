@@ -1,28 +1,10 @@
-use crate::lint::rules::admission::refusal::{submitted, written};
+use crate::lint::rules::admission::refusal::{SCHEDULING_KINDS, submitted, written};
 use crate::lint::rules::prelude::*;
 use crate::manifest::{Body, Meta, Object};
 use crate::source::Span;
 use crate::yaml::{DropCause, Dropped};
 
 pub const RULE: Rule = rule!("ignored-content", Input, Warning, Bundle(check));
-
-/// The kinds whose loss is reported even where an object of some other kind survives.
-const SCHEDULING_KINDS: [&str; 14] = [
-    "CronJob",
-    "DaemonSet",
-    "Deployment",
-    "HorizontalPodAutoscaler",
-    "Job",
-    "LimitRange",
-    "Pod",
-    "PodDisruptionBudget",
-    "PriorityClass",
-    "ReplicaSet",
-    "ReplicationController",
-    "ResourceQuota",
-    "RuntimeClass",
-    "StatefulSet",
-];
 
 fn check(model: &Model<'_>, report: &mut Report) {
     for Object { meta, body } in submitted(model).filter(|object| !object.meta.dropped.is_empty()) {
