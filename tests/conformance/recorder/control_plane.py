@@ -19,7 +19,7 @@ from pathlib import Path
 from objects import Json
 
 INSTALL = "micromamba create -y -p DIR -c conda-forge kubernetes-server=1.34 etcd"
-LOG_SCORES = "--vmodule=schedule_one=10"  # logs each feasible node's score
+LOG_SCORES = "--vmodule=schedule_one=10"  # logs each feasible node's score, which slows the scheduler
 CONTROLLERS = "--controllers=daemonset,deployment,disruption,job,replicaset,resourcequota,statefulset"
 
 
@@ -47,6 +47,9 @@ def connect(port: int) -> http.client.HTTPSConnection:
 
 class ControlPlane:
     """Context manager. Binaries come from $KUBE_BIN, else from PATH."""
+
+    def __init__(self, *, logs_scores: bool = True) -> None:
+        self.scheduler_flags = [LOG_SCORES] if logs_scores else []
 
     def __enter__(self) -> ControlPlane:
         self.home = Path(tempfile.mkdtemp(prefix="control-plane-"))
@@ -137,7 +140,7 @@ class ControlPlane:
         self._spawn(
             "kube-scheduler", *common, "--bind-address=127.0.0.1", f"--secure-port={self.scheduler_port}",
             "--authorization-always-allow-paths=/readyz,/metrics,/metrics/resources",
-            LOG_SCORES,
+            *self.scheduler_flags,
         )  # fmt: skip
         self._spawn("kube-controller-manager", *common, "--secure-port=0", CONTROLLERS)
         self._await_ready("kube-scheduler", self.scheduler_port)
