@@ -95,7 +95,7 @@ impl<'a> Cluster<'a> {
     }
 
     fn check_on(&mut self, template: TemplateId, node: NodeId, is_pinned: bool) -> Result<(), Failure> {
-        self.refresh_marks(template);
+        self.refresh(template);
         let templates = Arc::clone(&self.templates);
         Cycle::new(self, &templates.all[template], is_pinned.then_some(node)).check(node)
     }

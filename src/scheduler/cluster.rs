@@ -7,11 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::budgets::Budgets;
 use super::gauge::{KeyId, TallyId};
-use super::intern::Interner;
-use super::marks::{Mark, Row};
+use super::marks::Mark;
 use super::plugins::image_locality::Images;
-use super::plugins::node_resources_fit::{Load, ScoreCache};
+use super::plugins::node_resources_fit::{Load, Room};
+use super::table::Table;
 use super::template::{Template, TemplateId, Templates};
+use super::topology::Topology;
 use super::{PodRef, Slot};
 use crate::admission::{Subject, SubjectId, World};
 use crate::inventory::Node;
@@ -62,13 +63,6 @@ pub(super) struct NodeState<'a> {
     pub lowest_priority: i32,
 }
 
-/// The nodes' values of one topology key, as numbers.
-#[derive(Clone, Debug, Default)]
-struct Domains {
-    values: Interner<Str>,
-    of_node: Vec<Option<u32>>,
-}
-
 #[derive(Clone, Debug)]
 enum Undo<'a> {
     PodAdded,
@@ -86,15 +80,15 @@ pub struct Cluster<'a> {
     pub(super) loads: Vec<Load>,
     pub(super) pods: Vec<PodState>,
     pub(super) budgets: Budgets<'a>,
-    pub(super) scores: ScoreCache,
+    /// Whether any node has had a `PreferNoSchedule` taint.
+    pub(super) has_soft_taints: bool,
     pub(super) is_tracing: bool,
     names: FxHashMap<Str, NodeId>,
-    domains: Vec<Domains>,
+    topologies: Vec<Topology>,
     tallies: Vec<FxHashMap<NodeId, u32>>,
     by_template: Vec<Vec<PodId>>,
-    rows: Vec<Row>,
-    /// Every node that was added, changed or changed back, for `rows` to catch up with.
-    changed: Vec<NodeId>,
+    marks: Table<Mark>,
+    rooms: Table<Room>,
     journal: Vec<Undo<'a>>,
     open_trials: usize,
 }
@@ -111,14 +105,14 @@ impl<'a> Cluster<'a> {
             loads: Vec::new(),
             pods: Vec::new(),
             budgets: Budgets::of(world, &templates),
-            scores: ScoreCache::default(),
+            has_soft_taints: false,
             is_tracing,
             names: FxHashMap::default(),
-            domains: vec![Domains::default(); templates.keys.len()],
+            topologies: vec![Topology::default(); templates.keys.len()],
             tallies: vec![FxHashMap::default(); templates.tallies],
             by_template: vec![Vec::new(); templates.all.len()],
-            rows: vec![Row::default(); templates.classes],
-            changed: Vec::new(),
+            marks: Table::new(templates.classes),
+            rooms: Table::new(templates.sizes),
             journal: Vec::new(),
             open_trials: 0,
             templates: Arc::new(templates),
@@ -198,24 +192,29 @@ impl<'a> Cluster<'a> {
         matches!(self.state(pod).life, Life::Ready | Life::NotReady)
     }
 
-    /// Each node's domain, and how many domains there are.
-    pub(super) fn domains(&self, key: KeyId) -> (&[Option<u32>], usize) {
-        (&self.domains[key].of_node, self.domains[key].values.len())
+    pub(super) fn topology(&self, key: KeyId) -> &Topology {
+        &self.topologies[key]
     }
 
     pub(super) fn tally(&self, tally: TallyId) -> impl Iterator<Item = (NodeId, u32)> {
         self.tallies[tally].iter().map(|(&node, &pods)| (node, pods))
     }
 
-    /// Brings [`marks`](Self::marks) up to date for a template.
-    pub(super) fn refresh_marks(&mut self, template: TemplateId) {
+    /// Brings [`marks`](Self::marks) and [`rooms`](Self::rooms) up to date for a template.
+    pub(super) fn refresh(&mut self, template: TemplateId) {
         let (template, nodes) = (&self.templates.all[template], &self.nodes);
-        let mark = |node: NodeId| Mark::of(&template.pod.spec, &nodes[node.index()].node);
-        self.rows[template.class].catch_up(nodes.len(), &self.changed, mark);
+        let scoring = self.world.bundle.settings.scoring;
+        self.marks.refresh(template.class, nodes.len(), |id| Mark::of(&template.pod.spec, &nodes[id.index()].node));
+        self.rooms
+            .refresh(template.size, nodes.len(), |id| Room::of(&self.loads[id.index()], &template.demand, scoring));
     }
 
     pub(super) fn marks(&self, template: &Template<'_>) -> &[Mark] {
-        &self.rows[template.class].marks
+        self.marks.row(template.class)
+    }
+
+    pub(super) fn rooms(&self, template: &Template<'_>) -> &[Room] {
+        self.rooms.row(template.size)
     }
 
     /// Runs `trial`, and then puts everything back as it was.
@@ -249,26 +248,26 @@ impl<'a> Cluster<'a> {
             Undo::LifeChanged(pod, life) => self.apply_life(pod, life),
             Undo::NodeChanged(id, node) => {
                 self.nodes[id.index()].node = *node;
-                self.changed.push(id);
+                self.marks.invalidate(id);
             }
             Undo::NodeAdded => {
                 self.nodes.pop().and_then(|state| self.names.remove(&state.node.name));
                 self.loads.pop();
-                self.domains.iter_mut().for_each(|domains| domains.of_node.truncate(self.nodes.len()));
+                self.topologies.iter_mut().for_each(Topology::remove_last_node);
             }
         }
     }
 
     pub(super) fn add_node(&mut self, node: Cow<'a, Node>, shape: Option<(usize, usize)>) -> NodeId {
         let id = NodeId::new(self.nodes.len());
-        for (domains, key) in self.domains.iter_mut().zip(&self.templates.keys) {
-            domains.of_node.push(node.labels.get(key).map(|value| domains.values.id(value.into()) as u32));
+        for (topology, key) in self.topologies.iter_mut().zip(&self.templates.keys) {
+            topology.add_node(node.labels.get(key));
         }
         self.names.insert(node.name.clone(), id);
         self.loads.push(Load::of(&node, &self.templates.resources));
         self.nodes.push(NodeState { node, shape, pods: Vec::new(), ports: Vec::new(), lowest_priority: i32::MAX });
-        self.changed.push(id);
-        self.scores.forget(id);
+        self.note_taints(id);
+        self.rooms.invalidate(id);
         self.record(Undo::NodeAdded);
         id
     }
@@ -277,8 +276,13 @@ impl<'a> Cluster<'a> {
     pub fn change_node(&mut self, id: NodeId, change: impl FnOnce(&mut Node)) {
         let before = self.nodes[id.index()].node.clone();
         change(self.nodes[id.index()].node.to_mut());
-        self.changed.push(id);
+        self.note_taints(id);
         self.record(Undo::NodeChanged(id, Box::new(before)));
+    }
+
+    fn note_taints(&mut self, id: NodeId) {
+        self.has_soft_taints |= self.node(id).taints.iter().any(|taint| !taint.effect.repels());
+        self.marks.invalidate(id);
     }
 
     pub(super) fn bind(&mut self, template: TemplateId, slot: Slot, node: NodeId, life: Life) -> PodId {
@@ -330,7 +334,7 @@ impl<'a> Cluster<'a> {
             return;
         }
         self.loads[node.index()].shift(&template.demand, presence.into());
-        self.scores.forget(node);
+        self.rooms.invalidate(node);
         for list in [&mut self.nodes[node.index()].pods, &mut self.by_template[id]] {
             match list.binary_search(&pod) {
                 Ok(index) => drop(list.remove(index)),

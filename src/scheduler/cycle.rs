@@ -1,10 +1,9 @@
 //! One pod's pass through the filters and the scores.
 
 use super::marks::Mark;
-use super::plugins::node_resources_fit::{Load, ScoreCache};
+use super::plugins::node_resources_fit::Load;
 use super::plugins::{
-    image_locality, inter_pod_affinity, node_affinity, node_ports, node_resources_fit, pod_topology_spread,
-    taint_toleration,
+    image_locality, inter_pod_affinity, node_affinity, node_ports, pod_topology_spread, taint_toleration,
 };
 use super::template::Template;
 use super::{Census, Cluster, NodeId, Unfit};
@@ -36,7 +35,7 @@ pub(super) struct Cycle<'c, 'a> {
 }
 
 impl<'c, 'a> Cycle<'c, 'a> {
-    /// The cluster's marks must be fresh for the template.
+    /// The cluster must have been refreshed for the template.
     pub fn new(cluster: &'c Cluster<'a>, template: &'c Template<'a>, pinned: Option<NodeId>) -> Self {
         let marks = cluster.marks(template);
         let spread = pod_topology_spread::Filter::new(cluster, &template.hard_spread, marks, pinned);
@@ -72,21 +71,22 @@ impl<'c, 'a> Cycle<'c, 'a> {
 
     /// The same verdicts as [`check`](Self::check), a filter at a time, which is several times faster.
     pub fn feasible(&self) -> Vec<NodeId> {
-        let Template { demand, ports, .. } = self.template;
-        let mut nodes = Vec::with_capacity(self.nodes().len());
-        nodes.extend(
-            self.nodes()
-                .filter(|node| self.marks[node.index()].is_open() && self.cluster.loads[node.index()].fits(demand)),
-        );
-        if !ports.is_empty() {
-            nodes.retain(|&node| node_ports::filter(ports, self.occupancy(node).ports).is_ok());
+        if let Some(only) = self.pinned {
+            return Vec::from_iter(self.check(only).is_ok().then_some(only));
         }
-        if !self.spread.is_idle() {
-            nodes.retain(|&node| self.spread.filter(node).is_ok());
+        let mut nodes = vec![NodeId::new(0); self.marks.len()];
+        let mut found = 0;
+        for (index, (mark, room)) in self.marks.iter().zip(self.cluster.rooms(self.template)).enumerate() {
+            // Written without a branch, since which nodes pass is hard to predict.
+            nodes[found] = NodeId::new(index);
+            found += usize::from(mark.is_open() & room.fits());
         }
-        if !self.affinity.is_idle() {
-            nodes.retain(|&node| self.affinity.filter(node).is_ok());
+        nodes.truncate(found);
+        if !self.template.ports.is_empty() {
+            nodes.retain(|&node| node_ports::filter(&self.template.ports, self.occupancy(node).ports).is_ok());
         }
+        self.spread.retain(&mut nodes);
+        self.affinity.retain(&mut nodes);
         nodes
     }
 
@@ -109,19 +109,24 @@ impl<'c, 'a> Cycle<'c, 'a> {
     }
 
     /// The node with the highest score. Of equals it is the first by name, where Kubernetes draws lots.
-    pub fn best(&self, feasible: &[NodeId], cache: &mut ScoreCache) -> Option<NodeId> {
+    pub fn best(&self, feasible: &[NodeId]) -> Option<NodeId> {
         if let [] | [_] = feasible {
             return feasible.first().copied();
         }
         let Self { cluster, template, marks, .. } = *self;
-        let mut totals = node_resources_fit::scores(cluster, &template.demand, feasible, cache);
-        taint_toleration::score(marks, feasible, &mut totals);
-        node_affinity::score(marks, feasible, &mut totals);
+        let rooms = cluster.rooms(template);
+        let mut totals: Vec<_> = feasible.iter().map(|node| rooms[node.index()].score()).collect();
+        if cluster.has_soft_taints {
+            taint_toleration::score(marks, feasible, &mut totals);
+        }
+        if !template.pod.spec.node_affinity.preferred.is_empty() {
+            node_affinity::score(marks, feasible, &mut totals);
+        }
         pod_topology_spread::score(cluster, template, marks, feasible, &mut totals);
         inter_pod_affinity::score(cluster, &template.affinity, feasible, &mut totals);
         image_locality::score(cluster, &template.pod.spec, feasible, &mut totals);
-        let highest = totals.iter().max()?;
-        let mut equals = feasible.iter().zip(&totals).filter(|(_, total)| *total == highest).map(|(node, _)| *node);
+        let highest = totals.iter().copied().max()?;
+        let mut equals = feasible.iter().zip(&totals).filter(|(_, total)| **total == highest).map(|(node, _)| *node);
         // Only the nodes that a pool has added are out of order.
         let first = equals.next()?;
         let sorted = cluster.world.bundle.inventory.nodes.len();

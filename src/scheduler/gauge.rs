@@ -4,6 +4,7 @@
 //! sums some tallies by the domains of one key. Reading it costs as much as there are nodes with such pods,
 //! however many pods there are.
 
+use super::topology::{NO_DOMAIN, Topology};
 use super::{Cluster, NodeId};
 
 pub(super) type TallyId = usize;
@@ -26,8 +27,8 @@ impl Gauge {
     }
 
     pub fn read<'c>(&'c self, cluster: &'c Cluster<'_>, is_counted: impl Fn(NodeId) -> bool) -> Reading<'c> {
-        let (domain_of, domains) = cluster.domains(self.key);
-        let mut reading = Reading { gauge: self, domain_of, counts: vec![0; domains], total: 0 };
+        let topology = cluster.topology(self.key);
+        let mut reading = Reading { gauge: self, topology, counts: vec![0; topology.size()], total: 0 };
         for &(tally, weight) in &self.sources {
             for (node, pods) in cluster.tally(tally).filter(|&(node, _)| is_counted(node)) {
                 reading.add(node, i64::from(weight) * i64::from(pods));
@@ -40,7 +41,8 @@ impl Gauge {
 #[derive(Debug)]
 pub(super) struct Reading<'c> {
     gauge: &'c Gauge,
-    domain_of: &'c [Option<u32>],
+    pub topology: &'c Topology,
+    /// By domain. That of the nodes without the key stays zero.
     pub counts: Vec<i64>,
     pub total: i64,
 }
@@ -48,12 +50,12 @@ pub(super) struct Reading<'c> {
 impl Reading<'_> {
     /// None if the node lacks the key.
     pub fn domain(&self, node: NodeId) -> Option<usize> {
-        self.domain_of[node.index()].map(|domain| domain as usize)
+        Some(self.topology.domain(node)).filter(|&domain| domain != NO_DOMAIN)
     }
 
-    /// The count of the node's domain; none if the node lacks the key.
-    pub fn at(&self, node: NodeId) -> Option<i64> {
-        self.domain(node).map(|domain| self.counts[domain])
+    /// The count of the node's domain; zero if the node lacks the key.
+    pub fn at(&self, node: NodeId) -> i64 {
+        self.counts[self.topology.domain(node)]
     }
 
     fn add(&mut self, node: NodeId, amount: i64) {

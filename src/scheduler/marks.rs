@@ -1,7 +1,7 @@
 //! What a pod's constraints say of a node whatever runs on it, cached for all pods with the same constraints.
 
+use super::Unfit;
 use super::plugins::{node_affinity, node_unschedulable, taint_toleration};
-use super::{NodeId, Unfit};
 use crate::inventory::Node;
 use crate::manifest::{Labels, NodeAffinity, PodSpec, Toleration};
 use crate::source::Spanned;
@@ -65,26 +65,5 @@ impl Mark {
             Self::TAINTED => Some(Unfit::Tainted),
             _ => Some(Unfit::NotSelected),
         }
-    }
-}
-
-/// The marks of every node for one set of constraints.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Row {
-    pub marks: Vec<Mark>,
-    /// How much of the cluster's list of changed nodes it has caught up with.
-    seen: usize,
-}
-
-impl Row {
-    pub fn catch_up(&mut self, nodes: usize, changed: &[NodeId], mark: impl Fn(NodeId) -> Mark) {
-        let unseen = &changed[self.seen..];
-        let kept = if unseen.len() < nodes { self.marks.len().min(nodes) } else { 0 };
-        self.marks.truncate(kept);
-        for &node in unseen.iter().filter(|node| node.index() < kept) {
-            self.marks[node.index()] = mark(node);
-        }
-        self.marks.extend((kept..nodes).map(|index| mark(NodeId::new(index))));
-        self.seen = changed.len();
     }
 }

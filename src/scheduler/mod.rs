@@ -13,7 +13,9 @@ mod plugins;
 mod preemption;
 mod queue;
 mod simulation;
+mod table;
 mod template;
+mod topology;
 mod unfit;
 
 pub use budgets::{BudgetId, BudgetStatus};

@@ -148,17 +148,15 @@ impl<'a> Cluster<'a> {
         if node_affinity::names_conflict(&template.pod.spec) {
             return Err(Why::ConflictingNames);
         }
-        self.refresh_marks(batch.template);
-        let mut cache = std::mem::take(&mut self.scores);
+        self.refresh(batch.template);
         let mut cycle = Cycle::new(self, template, self.pinned_node(batch));
         let feasible = cycle.feasible();
-        let found = match cycle.best(&feasible, &mut cache) {
+        let found = match cycle.best(&feasible) {
             Some(_) if template.breaks_scoring && feasible.len() > 1 => Err(Why::ScoringFails),
             Some(node) => Ok(Candidate { node, victims: Vec::new(), reprieved: Vec::new() }),
             None => cycle.make_room(),
         };
         let is_pinned = cycle.pinned.is_some();
-        self.scores = cache;
         match found {
             Ok(candidate) => {
                 self.evict_victims(batch, &candidate, queue);

@@ -23,6 +23,8 @@ pub(super) struct Template<'a> {
     /// Shared by templates with the same tolerations, selector and node affinity.
     pub class: usize,
     pub demand: Demand,
+    /// Shared by templates with the same demand.
+    pub size: usize,
     pub ports: Vec<HostPort>,
     pub hard_spread: Vec<SpreadRule>,
     pub soft_spread: Vec<SpreadRule>,
@@ -59,6 +61,7 @@ pub(super) struct Templates<'a> {
     pub keys: Vec<Str>,
     pub tallies: usize,
     pub classes: usize,
+    pub sizes: usize,
 }
 
 #[derive(Default)]
@@ -66,6 +69,7 @@ struct Compiler {
     resources: Interner<ResourceName>,
     keys: Interner<Str>,
     tallies: Interner<Counted>,
+    sizes: Interner<Demand>,
 }
 
 impl<'a> Templates<'a> {
@@ -94,8 +98,16 @@ impl<'a> Templates<'a> {
         let is_agent =
             |&id: &TemplateId| all[id].subject.workload.is_daemon_set() && all[id].subject.workload.hook.is_none();
         let daemon_sets = (0..all.len()).filter(is_agent).collect();
-        let mut templates =
-            Self { all, by_subject, daemon_sets, resources, keys, tallies: counted.len(), classes: classes.len() };
+        let mut templates = Self {
+            all,
+            by_subject,
+            daemon_sets,
+            resources,
+            keys,
+            tallies: counted.len(),
+            classes: classes.len(),
+            sizes: compiler.sizes.len(),
+        };
         templates.connect(world, &counted);
         templates
     }
@@ -158,6 +170,7 @@ impl Compiler {
         let spec = &pod.spec;
         let mut feeds = Vec::new();
         let affinity = self.affinity(subject.namespace(), &pod, &mut feeds);
+        let demand = Demand::of(&pod, |name| self.resources.id(name.clone()));
         let constraints = || spec.spread.iter().map(|spread| &spread.value).chain(defaults);
         let mut rules = |is_hard: bool| {
             let chosen = constraints().filter(|spread| spread.is_hard() == is_hard);
@@ -168,7 +181,8 @@ impl Compiler {
             class,
             hard_spread: rules(true),
             soft_spread: rules(false),
-            demand: Demand::of(&pod, |name| self.resources.id(name.clone())),
+            size: self.sizes.id(demand.clone()),
+            demand,
             ports: spec.host_ports().map(|port| port.value).collect(),
             affinity,
             breaks_scoring: node_affinity::breaks_scoring(spec),

@@ -40,15 +40,22 @@ impl<'c> Filter<'c> {
         }
     }
 
-    pub fn is_idle(&self) -> bool {
-        self.required.is_empty() && self.forbids.is_empty() && self.forbidden_by.is_empty()
+    /// Keeps the nodes that pass [`filter`](Self::filter).
+    pub fn retain(&self, nodes: &mut Vec<NodeId>) {
+        for reading in self.forbids.iter().chain(&self.forbidden_by).filter(|reading| reading.total > 0) {
+            nodes.retain(|&node| reading.at(node) == 0);
+        }
+        if !self.required.is_empty() {
+            nodes.retain(|&node| self.filter(node).is_ok());
+        }
     }
 
     #[inline]
     pub fn filter(&self, node: NodeId) -> Result<(), Unfit> {
-        let has_pods = |reading: &Reading<'_>| reading.at(node) > Some(0);
+        let has_pods = |reading: &Reading<'_>| reading.at(node) > 0;
         // The first of a group that wants its own company has to start somewhere.
-        let may_be_first = || self.wants_itself && self.required.iter().all(|r| r.total == 0 && r.at(node).is_some());
+        let may_be_first =
+            || self.wants_itself && self.required.iter().all(|r| r.total == 0 && r.domain(node).is_some());
         if !self.required.iter().all(has_pods) && !may_be_first() {
             Err(Unfit::Affinity)
         } else if self.forbids.iter().any(has_pods) {
@@ -77,7 +84,7 @@ pub(in crate::scheduler) fn score(
         return;
     }
     let readings = read(cluster, &rules.preferences);
-    let raw: Vec<i64> = feasible.iter().map(|&node| readings.iter().filter_map(|r| r.at(node)).sum()).collect();
+    let raw: Vec<i64> = feasible.iter().map(|&node| readings.iter().map(|reading| reading.at(node)).sum()).collect();
     let (least, most) = raw.iter().fold((i64::MAX, i64::MIN), |(least, most), &raw| (least.min(raw), most.max(raw)));
     for (total, raw) in totals.iter_mut().zip(raw).filter(|_| most > least) {
         *total += WEIGHT * (f64::from(MAX_SCORE) * ((raw - least) as f64 / (most - least) as f64)) as Score;

@@ -4,7 +4,6 @@ use crate::config::Scoring;
 use crate::inventory::Node;
 use crate::manifest::{Amount, ResourceList, ResourceName};
 use crate::quantity::Quantity;
-use crate::scheduler::{Cluster, NodeId};
 
 /// An index into the cluster's resource names.
 type ResourceId = usize;
@@ -18,7 +17,7 @@ const VAST: i64 = 1 << 50;
 const STAND_INS: [Quantity; 2] = [Quantity::from_milli(100), Quantity::mebibytes(200)];
 
 /// What one pod takes, in the scheduler's units.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Demand {
     fixed: [i64; FIXED],
     others: Vec<(ResourceId, i64)>,
@@ -125,7 +124,7 @@ impl Load {
         }
     }
 
-    /// This plugin's score and BalancedAllocation's, which both have weight 1.
+    /// Both plugins have weight 1.
     fn score(&self, demand: &Demand, scoring: Scoring) -> Score {
         let (mut sum, mut counted) = (0, 0);
         for id in [CPU, MEMORY].into_iter().filter(|&id| self.fixed[id].allocatable > 0) {
@@ -141,32 +140,22 @@ impl Load {
     }
 }
 
-/// The nodes' scores for the last demand. Placing a replica changes one node, so the next reuses the rest.
-#[derive(Clone, Debug, Default)]
-pub struct ScoreCache {
-    demand: Demand,
-    scores: Vec<Option<u8>>,
-}
+/// Whether a demand fits a node and, if it does, this plugin's score there plus BalancedAllocation's.
+#[derive(Clone, Copy, Debug)]
+pub struct Room(u8);
 
-impl ScoreCache {
-    pub fn forget(&mut self, node: NodeId) {
-        if let Some(score) = self.scores.get_mut(node.index()) {
-            *score = None;
-        }
-    }
-}
+impl Room {
+    const NONE: Self = Self(u8::MAX);
 
-/// The first totals of the feasible nodes.
-pub fn scores(cluster: &Cluster<'_>, demand: &Demand, feasible: &[NodeId], cache: &mut ScoreCache) -> Vec<Score> {
-    if cache.demand != *demand {
-        cache.demand.clone_from(demand);
-        cache.scores.clear();
+    pub fn of(load: &Load, demand: &Demand, scoring: Scoring) -> Self {
+        if load.fits(demand) { Self(load.score(demand, scoring) as u8) } else { Self::NONE }
     }
-    cache.scores.resize(cluster.loads.len(), None);
-    let scoring = cluster.world.bundle.settings.scoring;
-    let score = |node: &NodeId| {
-        let fresh = || cluster.loads[node.index()].score(demand, scoring) as u8;
-        Score::from(*cache.scores[node.index()].get_or_insert_with(fresh))
-    };
-    feasible.iter().map(score).collect()
+
+    pub fn fits(self) -> bool {
+        self.0 != Self::NONE.0
+    }
+
+    pub fn score(self) -> Score {
+        self.0.into()
+    }
 }

@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
 use super::{MAX_SCORE, Score};
@@ -6,6 +8,7 @@ use crate::manifest::{Labels, Operator, Requirement, Selector, Spread, WhenUnsat
 use crate::scheduler::gauge::{Gauge, Reading, TallyId};
 use crate::scheduler::marks::Mark;
 use crate::scheduler::template::Template;
+use crate::scheduler::topology::NO_DOMAIN;
 use crate::scheduler::{Cluster, NodeId, Unfit};
 
 const WEIGHT: Score = 2;
@@ -39,7 +42,7 @@ impl SpreadRule {
 }
 
 fn has_all_keys(cluster: &Cluster<'_>, rules: &[SpreadRule], node: NodeId) -> bool {
-    rules.iter().all(|rule| cluster.domains(rule.gauge.key).0[node.index()].is_some())
+    rules.iter().all(|rule| cluster.topology(rule.gauge.key).domain(node) != NO_DOMAIN)
 }
 
 /// For each workload, the conjunction of the selectors of the Services that match it.
@@ -97,6 +100,21 @@ struct Skew<'c> {
     emptiest: Option<(usize, [i64; 2])>,
 }
 
+impl Skew<'_> {
+    fn check(&self, domain: usize) -> Result<(), Unfit> {
+        if domain == NO_DOMAIN {
+            return Err(Unfit::NoSpreadKey);
+        }
+        let count = self.reading.counts[domain];
+        let least = self.emptiest.map_or(0, |(emptiest, lowest)| {
+            let elsewhere = lowest[usize::from(domain == emptiest)];
+            if self.is_counted[domain] { elsewhere.min(count) } else { elsewhere }
+        });
+        let skew = (count + i64::from(self.rule.counts_itself)).saturating_sub(least);
+        if skew > self.rule.max_skew { Err(Unfit::Skewed) } else { Ok(()) }
+    }
+}
+
 pub(in crate::scheduler) struct Filter<'c>(Vec<Skew<'c>>);
 
 impl<'c> Filter<'c> {
@@ -108,12 +126,8 @@ impl<'c> Filter<'c> {
                     && (rules.len() == 1 || has_all_keys(cluster, rules, node))
             };
             let reading = rule.gauge.read(cluster, counts);
-            let mut is_counted = vec![false; reading.counts.len()];
-            cluster
-                .node_ids()
-                .filter(|&node| counts(node))
-                .filter_map(|node| reading.domain(node))
-                .for_each(|d| is_counted[d] = true);
+            let mut is_counted = reading.topology.domains_of(cluster.node_ids().filter(|&node| counts(node)));
+            is_counted[NO_DOMAIN] = false;
             let (mut domains, mut emptiest, mut lowest) = (0, 0, [i64::MAX; 2]);
             for (domain, &count) in reading.counts.iter().enumerate().filter(|&(domain, _)| is_counted[domain]) {
                 domains += 1;
@@ -125,24 +139,17 @@ impl<'c> Filter<'c> {
         Self(rules.iter().map(skew).collect())
     }
 
-    pub fn is_idle(&self) -> bool {
-        self.0.is_empty()
+    pub fn filter(&self, node: NodeId) -> Result<(), Unfit> {
+        self.0.iter().try_for_each(|skew| skew.check(skew.reading.topology.domain(node)))
     }
 
-    #[inline]
-    pub fn filter(&self, node: NodeId) -> Result<(), Unfit> {
-        for Skew { rule, reading, is_counted, emptiest } in &self.0 {
-            let domain = reading.domain(node).ok_or(Unfit::NoSpreadKey)?;
-            let count = reading.counts[domain];
-            let least = emptiest.map_or(0, |(emptiest, lowest)| {
-                let elsewhere = lowest[usize::from(domain == emptiest)];
-                if is_counted[domain] { elsewhere.min(count) } else { elsewhere }
-            });
-            if (count + i64::from(rule.counts_itself)).saturating_sub(least) > rule.max_skew {
-                return Err(Unfit::Skewed);
-            }
+    /// Keeps the nodes that pass [`filter`](Self::filter).
+    pub fn retain(&self, nodes: &mut Vec<NodeId>) {
+        for skew in &self.0 {
+            let topology = skew.reading.topology;
+            let passes: Vec<_> = (0..topology.size()).map(|domain| skew.check(domain).is_ok()).collect();
+            nodes.retain(|&node| passes[topology.domain(node)]);
         }
-        Ok(())
     }
 
     /// Only for a node that has passed the filters before this one, and is therefore counted if it has every key.
@@ -164,35 +171,39 @@ pub(in crate::scheduler) fn score(
     if rules.is_empty() {
         return;
     }
-    // Under the built-in constraints a node need not have every key.
-    let are_own = !template.pod.spec.spread.is_empty();
-    let takes_part = |node: NodeId| !are_own || has_all_keys(cluster, rules, node);
-    let mut raw = vec![0.0; feasible.len()];
+    // Under the built-in constraints a node need not have every key. Under its own, one that lacks any scores 0.
+    let leaves_out =
+        !template.pod.spec.spread.is_empty() && rules.iter().any(|r| cluster.topology(r.gauge.key).has_gaps());
+    let takes_part = |node: NodeId| !leaves_out || has_all_keys(cluster, rules, node);
+    let scored: Cow<'_, [NodeId]> =
+        if leaves_out { feasible.iter().copied().filter(|&node| takes_part(node)).collect() } else { feasible.into() };
+    let mut raw = vec![0.0; scored.len()];
     for rule in rules {
         let reading = rule.gauge.read(cluster, |node| takes_part(node) && rule.includes(marks[node.index()]));
-        // The last place stands for the nodes without the key, which count as one more domain.
-        let mut is_seen = vec![false; reading.counts.len() + 1];
-        for &node in feasible.iter().filter(|&&node| takes_part(node)) {
-            is_seen[reading.domain(node).unwrap_or(reading.counts.len())] = true;
-        }
-        let weight = (is_seen.iter().filter(|&&is_seen| is_seen).count() as f64 + 2.0).ln();
+        let weight = (reading.topology.count_domains(&scored) as f64 + 2.0).ln();
         let slack = (rule.max_skew - 1) as f64;
-        for (raw, &node) in raw.iter_mut().zip(feasible) {
-            *raw += reading.at(node).map_or(0.0, |count| count as f64 * weight + slack);
+        for (raw, &node) in raw.iter_mut().zip(scored.iter()) {
+            *raw += reading.domain(node).map_or(0.0, |domain| reading.counts[domain] as f64 * weight + slack);
         }
     }
-    // No score is negative, so adding a half rounds as `math.Round` does, and far faster.
-    let rounded = || raw.iter().zip(feasible).map(|(raw, &node)| takes_part(node).then_some((raw + 0.5) as i64));
-    let (least, most) = rounded().flatten().fold((i64::MAX, 0), |(least, most), raw| (least.min(raw), most.max(raw)));
-    let normalise =
-        |raw: i64| if most == 0 { MAX_SCORE } else { (i64::from(MAX_SCORE) * (most + least - raw) / most) as Score };
-    // Neighbours mostly share a score, and division is what this loop costs.
-    let mut last = (-1, 0);
-    for (total, raw) in totals.iter_mut().zip(rounded()) {
-        let Some(raw) = raw else { continue };
-        if raw != last.0 {
-            last = (raw, normalise(raw));
-        }
-        *total += WEIGHT * last.1;
-    }
+    let normalise = normaliser(&raw);
+    let totals = totals.iter_mut().zip(feasible).filter(|&(_, &node)| takes_part(node));
+    totals.zip(&raw).for_each(|((total, _), &raw)| *total += WEIGHT * normalise(raw));
+}
+
+/// Maps a raw score to one from 0 to 100, on which fewer pods is better.
+fn normaliser(raw: &[f64]) -> impl Fn(f64) -> Score + use<> {
+    /// Raw scores mostly fall in a narrow band, so each is divided out once and then looked up.
+    const BAND: i64 = 256;
+    // None is negative, so adding a half rounds as `math.Round` does, and far faster.
+    let round = |raw: f64| (raw + 0.5) as i64;
+    // The bits of floats that are not negative sort as the floats do.
+    let (least, most) =
+        raw.iter().fold((u64::MAX, 0), |(least, most), raw| (least.min(raw.to_bits()), most.max(raw.to_bits())));
+    let (least, most) = (round(f64::from_bits(least)), round(f64::from_bits(most)));
+    let exact = move |raw: i64| {
+        (i64::from(MAX_SCORE) * (most + least - raw)).checked_div(most).map_or(MAX_SCORE, |s| s as Score)
+    };
+    let band: Vec<_> = (least..=most.min(least + BAND)).map(exact).collect();
+    move |raw| band.get((round(raw) - least) as usize).copied().unwrap_or_else(|| exact(round(raw)))
 }
