@@ -28,7 +28,7 @@ pub use objection::{Fault, Invalid, Objection, Reason, Stage};
 pub use pod::{Pod, Size};
 pub use priority::{ClassFault, Priority, PrioritySource, class_fault};
 pub use qos::QosClass;
-pub use quota::{Account, Charge, Excess, Overrun};
+pub use quota::{Account, Excess, Overrun};
 pub use requests::aggregate;
 pub use selection::Namespaces;
 pub use subject::{Part, Scale, Subject, SubjectId};

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Pod, QosClass, Reason, Size, SubjectId};
+use super::{Pod, QosClass, Reason, Size};
 use crate::manifest::{Amount, Operator, PodSpec, Quota, QuotaScope, ResourceName, Resources, ScopeName, Stored};
 use crate::quantity::Quantity;
 
@@ -86,22 +86,10 @@ pub(super) fn unstated<'a>(quota: Stored<'a, Quota>, spec: &PodSpec) -> Option<R
     (!missing.is_empty()).then_some(Reason::QuotaNeedsResources { quota, missing })
 }
 
-/// What one workload asks of a quota.
-#[derive(Clone, Debug)]
-pub struct Charge {
-    pub subject: SubjectId,
-    /// For one pod, in the order of `hard`.
-    pub each: Vec<Quantity>,
-    /// How many pods it asks for.
-    pub pods: u32,
-}
-
 /// A quota, and what is drawn on it.
 #[derive(Clone, Debug)]
 pub struct Account<'a> {
     pub quota: Stored<'a, Quota>,
-    /// Every workload that is summed under it.
-    pub charges: Vec<Charge>,
     /// By the long-lived pods that were admitted, in the order of `hard`.
     used: Vec<Quantity>,
     /// Likewise, had every one of them been admitted.
@@ -129,11 +117,11 @@ pub struct Overrun<'a> {
 impl<'a> Account<'a> {
     pub(super) fn new(quota: Stored<'a, Quota>) -> Self {
         let used = vec![Quantity::ZERO; quota.hard.iter().len()];
-        Self { quota, charges: Vec::new(), wanted: used.clone(), used }
+        Self { quota, wanted: used.clone(), used }
     }
 
     /// What one pod of that size counts for, in the order of `hard`.
-    pub fn usage(&self, size: &Size) -> Vec<Quantity> {
+    fn usage(&self, size: &Size) -> Vec<Quantity> {
         self.quota.hard.iter().map(|hard| Measure::of(hard).map_or(Quantity::ZERO, |m| m.usage(size))).collect()
     }
 
@@ -172,13 +160,6 @@ impl<'a> Account<'a> {
             total: wanted + each.times(further.into()),
         });
         entries.filter(|entry| !entry.each.is_zero()).find(|entry| entry.total > *entry.hard.quantity)
-    }
-
-    /// The entries of `hard` that are passed when each charge has `pods` pods, with their index and the total.
-    pub fn exceeded(&self, pods: impl Fn(&Charge) -> u32) -> Vec<(usize, &'a Amount, Quantity)> {
-        let total = |index: usize| self.charges.iter().map(|c| c.each[index].times(pods(c).into())).sum();
-        let totals = self.quota.body.hard.iter().enumerate().map(|(index, hard)| (index, hard, total(index)));
-        totals.filter(|(_, hard, total)| *total > *hard.quantity).collect()
     }
 }
 

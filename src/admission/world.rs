@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::admit::{Outcome, Policies, pod_stage};
 use super::catalog::nearest;
 use super::selection::LabelIndex;
-use super::{Account, Catalog, Charge, Objection, Part, Reason, Scale, Subject, SubjectId, daemon_set_targets};
+use super::{Account, Catalog, Objection, Part, Reason, Scale, Subject, SubjectId, daemon_set_targets};
 use crate::manifest::{Autoscaler, Budget, Controller, Hook, Identity, Meta, Object, Replicas, Service, Stored};
 use crate::project::{Bundle, Standing};
 use crate::source::Span;
@@ -212,11 +212,9 @@ fn charge<'a>(subject: &mut Subject<'a>, pods: u32, accounts: &mut [Account<'a>]
             is_certain: true,
         }));
     }
-    for &index in subject.accounts.iter().filter(|_| is_summed) {
-        let account = &mut accounts[index];
-        account.charges.push(Charge { subject: subject.id, each: account.usage(size), pods });
-        if is_lasting || subject.workload.status.is_some() {
-            account.draw(size, subject.quota_cap.unwrap_or(pods), pods);
+    if is_lasting || (is_summed && subject.workload.status.is_some()) {
+        for &index in &subject.accounts {
+            accounts[index].draw(size, subject.quota_cap.unwrap_or(pods), pods);
         }
     }
 }
