@@ -1,10 +1,12 @@
 //! Reads the pages in `rules/`.
 //!
 //! Each YAML block under `## Flagged` or `## Clean` is one example. A block that starts with `# podfit.yaml`
-//! is instead the config of the examples that follow it on the page.
+//! is instead the config of the examples that follow it on the page. One that starts with
+//! `# kustomization.yaml` is saved under that name, and needs Kustomize.
 
 use std::fs;
 
+use crate::rendering::tools::lacks;
 use crate::support::{Scratch, repository};
 
 /// Ends each line of a flagged example at which the rule must report.
@@ -23,8 +25,17 @@ pub struct Example {
 }
 
 impl Example {
+    pub fn file_name(&self) -> &'static str {
+        if self.manifest.starts_with("# kustomization.yaml\n") { "kustomization.yaml" } else { "example.yaml" }
+    }
+
+    /// Whether the tool that it needs, if any, is installed.
+    pub fn can_run(&self) -> bool {
+        self.file_name() != "kustomization.yaml" || !lacks("kustomize")
+    }
+
     pub fn folder(&self) -> Scratch {
-        Scratch::new().with("example.yaml", &self.manifest).with("podfit.yaml", &self.config)
+        Scratch::new().with(self.file_name(), &self.manifest).with("podfit.yaml", &self.config)
     }
 }
 

@@ -1,1 +1,55 @@
+//! Charts and kustomizations, rendered by the real tools.
 
+mod helm;
+mod kustomize;
+#[cfg(unix)]
+mod process;
+pub mod tools;
+mod unrendered;
+
+use serde_json::Value;
+
+use crate::support::{Output, array, text};
+
+/// A Deployment whose container, on line 10, has a request on line 13 and no limit.
+const WEB: &str = "\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+        - name: app
+          image: app:1
+          resources:
+            requests: {memory: 64Mi}
+";
+
+const CHART: &str = "apiVersion: v2\nname: shop\nversion: 1.0.0\n";
+
+fn place(of: &Value) -> String {
+    format!("{}:{}", text(&of["file"]), of["line"])
+}
+
+/// `file:line` of each finding of a JSON report, and after `<` that of each related place.
+fn places(output: &Output) -> Vec<String> {
+    let all = |finding: &Value| {
+        Vec::from_iter([finding].into_iter().chain(array(&finding["related"])).map(place)).join(" < ")
+    };
+    array(&output.json()["findings"]).iter().map(all).collect()
+}
+
+fn skipped(output: &Output) -> Vec<String> {
+    array(&output.json()["skipped"]).iter().map(|skipped| text(&skipped["file"]).to_owned()).collect()
+}
+
+/// `namespace/name` of each workload of a JSON report of `pods`.
+fn workloads(output: &Output) -> Vec<String> {
+    let name = |workload: &Value| format!("{}/{}", text(&workload["namespace"]), text(&workload["name"]));
+    let mut names: Vec<_> = array(&output.json()["workloads"]).iter().map(name).collect();
+    names.sort();
+    names
+}

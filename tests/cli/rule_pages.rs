@@ -32,7 +32,7 @@ fn every_rule_has_a_page_in_the_standard_form() {
 fn flagged_examples_are_reported_at_their_marks() {
     for page in pages::all() {
         assert!(!page.flagged.is_empty(), "{} has no flagged example", page.id);
-        for example in &page.flagged {
+        for example in page.flagged.iter().filter(|example| example.can_run()) {
             let marked: Vec<_> =
                 (1..).zip(example.manifest.lines()).filter(|(_, line)| line.contains(MARK)).map(|(n, _)| n).collect();
             // With every rule on, so that an example which another rule silences is noticed.
@@ -48,7 +48,7 @@ fn flagged_examples_are_reported_at_their_marks() {
 fn clean_examples_are_clean_under_every_default_rule() {
     for page in pages::all() {
         assert!(!page.clean.is_empty(), "{} has no clean example", page.id);
-        for example in &page.clean {
+        for example in page.clean.iter().filter(|example| example.can_run()) {
             let mut found = findings(example, "--advice");
             found.retain(|finding| finding["level"] != "advice" || finding["rule"] == page.id);
             assert!(found.is_empty(), "{}: {found:#?}", page.id);
@@ -58,9 +58,9 @@ fn clean_examples_are_clean_under_every_default_rule() {
 
 #[test]
 fn diagnostics_read_as_reviewed() {
-    for page in pages::all() {
+    for page in pages::all().into_iter().filter(|page| page.flagged.iter().all(Example::can_run)) {
         let shown = page.flagged.iter().map(|example| {
-            let folder = example.folder().with("example.yaml", example.manifest.replace(&format!("  {MARK}"), ""));
+            let folder = example.folder().with(example.file_name(), example.manifest.replace(&format!("  {MARK}"), ""));
             let output = folder.run(&format!("check --select {}", page.id)).stdout;
             output.rsplit_once("\n\n").map_or(output.clone(), |(findings, _summary)| findings.to_owned())
         });

@@ -1,0 +1,159 @@
+use super::tools::lacks;
+use super::{WEB, places, skipped, workloads};
+use crate::support::{Scratch, array, text};
+
+const NO_LIMIT: &str = "--format json --select memory-limit-missing";
+const BAD_QUANTITY: &str = "--format json --select invalid-quantity";
+
+const PATCH: &str = "\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  template:
+    spec:
+      containers:
+        - name: app
+          resources:
+            requests: {memory: 2GB}
+";
+
+fn base() -> Scratch {
+    Scratch::new().with("base/web.yaml", WEB).with("base/kustomization.yaml", "resources: [web.yaml]\n")
+}
+
+fn overlay(fields: &str) -> Scratch {
+    base().with("prod/kustomization.yaml", format!("resources: [../base]\n{fields}"))
+}
+
+#[test]
+fn a_base_is_reported_once_however_overlays_rename_it() {
+    if lacks("kustomize") {
+        return;
+    }
+    let rename = "patches:\n- {target: {name: web}, patch: '- {op: replace, path: /metadata/name, value: site}'}\n";
+    let folder = overlay("namePrefix: prod-\nnamespace: prod\npatches: [{path: patch.yaml}]\n")
+        .with("prod/patch.yaml", PATCH.replace("2GB", "1Gi"))
+        .with("eu/Kustomization", "resources: [../test]\nnameSuffix: -eu\n")
+        .with("test/kustomization.yml", format!("resources: [../base]\n{rename}"));
+    assert_eq!(workloads(&folder.run("pods prod --format json")), ["prod/prod-web"]);
+    assert_eq!(workloads(&folder.run("pods eu test --format json")), ["default/site-eu"]);
+    let output = folder.run(NO_LIMIT);
+    assert_eq!(places(&output).len(), 1, "{output}");
+    assert!(places(&output)[0].starts_with("base/web.yaml:1") && skipped(&output).is_empty(), "{output}");
+}
+
+#[test]
+fn a_value_is_blamed_on_the_patch_that_wrote_it() {
+    if lacks("kustomize") {
+        return;
+    }
+    let operations =
+        "- op: replace\n  path: /spec/template/spec/containers/0/resources/requests/memory\n  value: 2GB\n";
+    let block = |text: &str| text.lines().map(|line| format!("      {line}\n")).collect::<String>();
+    let target = "target: {group: apps, version: v1, kind: Deployment, name: web}";
+    for (fields, expected) in [
+        ("patches: [{path: merge.yaml}]\n".to_owned(), "prod/merge.yaml:10"),
+        ("patchesStrategicMerge: [merge.yaml]\n".to_owned(), "prod/merge.yaml:10"),
+        ("patches: [{path: merge.yaml, target: {name: 'w.*'}}]\n".to_owned(), "prod/merge.yaml:10"),
+        (format!("patchesJson6902: [{{path: json.yaml, {target}}}]\n"), "prod/json.yaml:3"),
+        (format!("patches: [{{path: merge.yaml}}, {{path: json.yaml, {target}}}]\n"), "prod/json.yaml:3"),
+        (format!("patches:\n  - patch: |-\n{}", block(PATCH)), "prod/kustomization.yaml:13"),
+        (format!("patches:\n  - {target}\n    patch: |\n\n{}", block(operations)), "prod/kustomization.yaml:8"),
+        (format!("patches:\n  - {target}\n    patch: {operations:?}\n"), "prod/kustomization.yaml:4"),
+        ("components: [../big]\n".to_owned(), "big/merge.yaml:10"),
+        ("transformers: [transformer.yaml]\n".to_owned(), "prod/merge.yaml:10"),
+        (
+            "patches: [{path: merge.yaml}, {path: json.yaml, target: {labelSelector: a=b}}]\n".to_owned(),
+            "prod/merge.yaml:10",
+        ),
+    ] {
+        let component =
+            "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\npatches: [{path: merge.yaml}]\n";
+        let transformer = "apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: big}\npath: merge.yaml\n";
+        let folder = overlay(&fields).with("prod/merge.yaml", PATCH).with("prod/json.yaml", operations);
+        let folder = folder.with("big/kustomization.yaml", component).with("big/merge.yaml", PATCH);
+        let output = folder.with("prod/transformer.yaml", transformer).run(BAD_QUANTITY);
+        let mut found = places(&output);
+        // Where nothing lists `prod/merge.yaml`, it is a file like any other.
+        found.retain(|place| place == expected || place != "prod/merge.yaml:10");
+        assert_eq!(found, [expected], "{fields}\n{output}");
+    }
+}
+
+#[test]
+fn a_patch_that_removes_resources_is_shown_beside_the_base() {
+    if lacks("kustomize") {
+        return;
+    }
+    let remove = "- {op: remove, path: /spec/template/spec/containers/0/resources}";
+    let folder = overlay(&format!("patches:\n- target: {{kind: Deployment}}\n  patch: '{remove}'\n"));
+    let output = folder.run("--format json --select best-effort-pod");
+    assert_eq!(places(&output), ["base/web.yaml:10 < prod/kustomization.yaml:4"], "{output}");
+}
+
+#[test]
+fn a_value_that_no_patch_wrote_has_no_line() {
+    if lacks("kustomize") {
+        return;
+    }
+    let folder = overlay(
+        "configMapGenerator: [{name: sizes, literals: [memory=2GB]}]\nreplacements:\n\
+         - source: {name: sizes, fieldPath: data.memory}\n  targets:\n  - select: {kind: Deployment}\n    \
+         fieldPaths: [spec.template.spec.containers.0.resources.requests.memory]\n",
+    );
+    assert_eq!(places(&folder.run(BAD_QUANTITY)), ["prod/kustomization.yaml:null"]);
+}
+
+#[test]
+fn a_failure_quotes_the_tool_and_leaves_the_resources_to_be_read() {
+    if lacks("kustomize") {
+        return;
+    }
+    let output = overlay("patches: [{path: gone.yaml}]\n").run(&format!("{NO_LIMIT},render-failed --render always"));
+    assert_eq!(output.rules(), ["memory-limit-missing", "render-failed"], "{output}");
+    let report = output.json();
+    let failure = &array(&report["findings"])[1];
+    assert!(failure["file"] == "prod/kustomization.yaml" && text(&failure["message"]).contains("prod/gone.yaml"));
+}
+
+#[test]
+fn a_cycle_is_reported() {
+    if lacks("kustomize") {
+        return;
+    }
+    let folder = overlay("").with("base/kustomization.yaml", "resources: [web.yaml, ../prod]\n");
+    assert_eq!(folder.run("--format json --select render-failed").rules(), ["render-failed"]);
+}
+
+#[test]
+fn files_outside_need_the_load_restrictor_lifted() {
+    if lacks("kustomize") {
+        return;
+    }
+    let folder =
+        Scratch::new().with("web.yaml", WEB).with("--help; x/kustomization.yaml", "resources: [../web.yaml]\n");
+    let failures = || folder.run("--format json --select render-failed").rules().len();
+    assert_eq!(failures(), 1);
+    folder.write("podfit.yaml", "loadRestrictor: none\n");
+    assert_eq!(failures(), 0);
+}
+
+#[test]
+fn overlays_are_simulated_one_at_a_time() {
+    if lacks("kustomize") {
+        return;
+    }
+    let folder = overlay("namespace: prod\n")
+        .with("staging/kustomization.yaml", "resources: [../base]\nnamespace: staging\n")
+        .with("db.yaml", WEB.replace("web", "db"))
+        .with("podfit.yaml", "pools: [{name: general, count: 1, allocatable: {cpu: 1, memory: 1Gi}}]\n");
+    let refused = folder.run("simulate");
+    assert!(refused.code == 2 && refused.stderr.contains("prod, staging"), "{refused}");
+    let placed =
+        |arguments: &str| array(&folder.run(&format!("simulate --format json {arguments}")).json()["pods"]).len();
+    assert_eq!([placed("--cluster prod"), placed("prod db.yaml")], [1, 2]);
+    let clusters = "clusters: [{name: live, files: [prod, db.yaml]}, {name: test, files: [staging]}]\n";
+    folder.write("podfit.yaml", std::fs::read_to_string(folder.path("podfit.yaml")).unwrap() + clusters);
+    assert_eq!([placed("--cluster live"), placed("--cluster test")], [2, 1]);
+}

@@ -1,0 +1,55 @@
+//! How the tools are found and run, mostly with scripts in their place.
+
+use std::os::unix::fs::symlink;
+use std::process::Command;
+
+use super::tools::{lacks, path_of};
+use super::{CHART, WEB, workloads};
+use crate::support::{Output, Scratch, command, finish};
+
+fn run(folder: &Scratch, arguments: &str) -> Output {
+    finish(command(folder.root()).env("PATH", folder.path("bin")).args(arguments.split_whitespace()), b"")
+}
+
+/// Another process writes the script: a file that this one has open for writing cannot be run by its children.
+fn with_helm(script: &str) -> Scratch {
+    let folder = Scratch::new().with("app/Chart.yaml", CHART).with("bin/script", format!("#!/bin/sh\n{script}\n"));
+    let install = Command::new("install").args(["script", "helm"]).current_dir(folder.path("bin")).status();
+    assert!(install.unwrap().success());
+    folder
+}
+
+#[test]
+fn kubectl_stands_in_for_kustomize() {
+    if lacks("kubectl") {
+        return;
+    }
+    let folder = Scratch::new().with("web.yaml", WEB).with("kustomization.yaml", "resources: [web.yaml]\nnamespace: a");
+    folder.write("bin/.keep", "");
+    symlink(path_of("kubectl").unwrap(), folder.path("bin/kubectl")).unwrap();
+    assert_eq!(workloads(&run(&folder, "pods --format json")), ["a/web"]);
+}
+
+#[test]
+fn a_tool_that_never_ends_is_stopped() {
+    let folder = with_helm("exec /bin/sleep 600").with("podfit.yaml", "renderTimeoutSeconds: 1\n");
+    let output = run(&folder, "");
+    assert!(output.code == 1 && output.stdout.contains("it was stopped after 1 second"), "{output}");
+    assert_eq!(output.stderr, "", "progress is only for a terminal");
+}
+
+#[test]
+fn a_relative_entry_of_path_is_not_searched() {
+    let folder = with_helm("exit 1");
+    let output = finish(command(folder.root()).env("PATH", "bin").args(["--render", "always"]), b"");
+    assert!(output.stderr.contains("`helm` is not on PATH"), "{output}");
+}
+
+#[test]
+fn a_schema_that_helm_would_download_is_not_validated() {
+    let folder = with_helm("echo \"$@\" >&2; exit 1");
+    for (target, is_skipped) in [("#/$defs/a", false), ("https://example.invalid/a.json", true)] {
+        folder.write("app/values.schema.json", format!("{{\"$ref\": \"{target}\"}}"));
+        assert_eq!(run(&folder, "--format json").stdout.contains("--skip-schema-validation"), is_skipped);
+    }
+}
