@@ -5,8 +5,9 @@ use super::{Console, Result, Status};
 use crate::admission::World;
 use crate::model::Model;
 use crate::project::{Bundle, Project};
-use crate::report::json;
+use crate::report::nodes::human;
 use crate::report::nodes::json::NodesReport;
+use crate::report::{Page, json};
 use crate::source::InputError;
 
 #[derive(Debug, clap::Args)]
@@ -28,7 +29,14 @@ pub(super) fn run(args: &Args, console: &Console) -> Result {
     demand_inventory(&bundle)?;
     let world = World::admit(&bundle);
     let model = Model::new(&world);
-    console.print(|out, _| json::write(out, &NodesReport::of(&model)))?;
+    console.print(|out, style| match args.format {
+        Format::Json => json::write(out, &NodesReport::of(&model)),
+        Format::Human => {
+            let mut page = Page::new(&project, style);
+            human::draw(&mut page, &model);
+            page.write(out)
+        }
+    })?;
     Ok(Status::Passed)
 }
 

@@ -1,17 +1,25 @@
 //! `podfit pods`.
 
+use std::path::Path;
+
 use super::input::{self, Format};
 use super::{Console, Result, Status};
 use crate::admission::World;
+use crate::manifest::Identity;
 use crate::model::Model;
-use crate::project::{Blame, Standing};
-use crate::report::json::{self, Place};
-use crate::report::pods::json::{Entry, PodsReport};
+use crate::report::pods::json::PodsReport;
+use crate::report::pods::{Listed, table, why};
+use crate::report::{Page, json};
+use crate::source::InputError;
+use crate::words;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
     #[command(flatten)]
     input: input::Args,
+    /// Show the cause of each value, for all workloads or for one: NAME, NAMESPACE/NAME or KIND/NAME.
+    #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "")]
+    why: Option<String>,
     /// How to print the workloads.
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -24,13 +32,38 @@ pub(super) fn run(args: &Args, console: &Console) -> Result {
     let bundles = project.bundles();
     let worlds: Vec<_> = bundles.iter().map(World::admit).collect();
     let models: Vec<_> = worlds.iter().map(Model::new).collect();
-    let mut blame = Blame::new(&project);
-    let mut entries = Vec::new();
-    for model in &models {
-        for subject in model.world.subjects.iter().filter(|subject| subject.standing == Standing::Checked) {
-            entries.push(Entry::of(subject, model, Place::of(blame.locate(subject.meta.span), &project.sources)));
-        }
+    let mut workloads = Listed::all(&project, &models);
+    if let Some(name) = args.why.as_deref().filter(|name| !name.is_empty()) {
+        workloads = named(workloads, name)?;
     }
-    console.print(|out, _| json::write(out, &PodsReport::new(entries)))?;
+    console.print(|out, style| {
+        let mut page = Page::new(&project, style);
+        match args.format {
+            Format::Json => return json::write(out, &PodsReport::of(&workloads, &project.sources)),
+            Format::Human if args.why.is_some() => workloads.iter().for_each(|listed| why::draw(&mut page, listed)),
+            Format::Human => table::draw(&mut page, &workloads),
+        }
+        page.write(out)
+    })?;
     Ok(Status::Passed)
+}
+
+fn named<'a>(workloads: Vec<Listed<'a>>, typed: &str) -> Result<Vec<Listed<'a>>> {
+    let mut parts = typed.rsplit(['/', ' ']);
+    let (name, qualifiers) = (parts.next().unwrap_or_default(), parts);
+    let is_meant = |id: &Identity| {
+        id.name == name && qualifiers.clone().all(|part| id.namespace == part || id.kind.eq_ignore_ascii_case(part))
+    };
+    let (meant, others): (Vec<_>, Vec<_>) = workloads.into_iter().partition(|listed| is_meant(&listed.subject.meta.id));
+    if !meant.is_empty() {
+        return Ok(meant);
+    }
+    let ids = || others.iter().map(|listed| &listed.subject.meta.id);
+    let nearest = words::nearest(name, ids().map(|id| id.name.as_str()));
+    let help = match ids().find(|id| Some(id.name.as_str()) == nearest) {
+        _ if typed == "-" || Path::new(typed).exists() => format!("write a path first: `podfit pods {typed} --why`"),
+        Some(id) => format!("did you mean `{}/{}`?", id.namespace, id.name),
+        None => "`podfit pods` lists them".to_owned(),
+    };
+    Err(InputError::new(format!("no workload is named `{typed}`")).help(help).into())
 }

@@ -3,6 +3,7 @@
 mod drain;
 mod failure;
 mod fate;
+mod obstacle;
 mod pressure;
 mod rehearsal;
 mod rollout;
@@ -11,7 +12,8 @@ mod taint;
 pub use drain::{Refusal, drain};
 pub use failure::{Failover, Halt, fail};
 pub use fate::{Disruption, Fate, Outcome};
-pub use pressure::Tier;
+pub use obstacle::{Obstacle, Room, obstacles, requested};
+pub use pressure::{Pressure, Resident, Tier, Usage};
 pub use rehearsal::{Event, Refused, Rehearsal};
 pub use rollout::{Pace, Progress, Rollout, quota_refusal, roll_out};
 pub use taint::{Stay, taint};

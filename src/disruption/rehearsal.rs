@@ -1,8 +1,10 @@
 //! A steady state with the what-ifs of one `simulate` run played on it.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
-use super::{Disruption, Outcome, Progress, Rollout, drain, fail, roll_out, taint};
+use super::{Disruption, Outcome, Pressure, Progress, Rollout, drain, fail, roll_out, taint};
 use crate::admission::{Stage, Subject};
 use crate::manifest::{Controller, Taint};
 use crate::project::Standing;
@@ -14,6 +16,16 @@ pub enum Event {
     Failure(Vec<NodeId>),
     Taint(Vec<(NodeId, Taint)>),
     Drain(Vec<NodeId>),
+}
+
+impl Event {
+    /// Each once.
+    pub fn nodes(&self) -> Vec<NodeId> {
+        match self {
+            Self::Failure(nodes) | Self::Drain(nodes) => nodes.clone(),
+            Self::Taint(taints) => Vec::from_iter(taints.iter().map(|(node, _)| *node).collect::<BTreeSet<_>>()),
+        }
+    }
 }
 
 /// A workload of whose pods the API server refuses some or all.
@@ -38,6 +50,7 @@ pub struct Rehearsal<'a> {
     pub astray: Vec<&'a Subject<'a>>,
     /// None unless they were asked for.
     pub rollouts: Option<Vec<Rollout<'a>>>,
+    pub pressure: Option<Pressure<'a>>,
     pub events: Vec<(Event, Disruption<'a>)>,
 }
 
@@ -60,6 +73,7 @@ impl<'a> Rehearsal<'a> {
             steady: settlement,
             astray,
             rollouts: None,
+            pressure: None,
             events: Vec::new(),
         }
     }

@@ -1,13 +1,16 @@
 //! Results as text. Nothing here decides anything.
 
+mod figures;
 pub mod findings;
 pub mod json;
 pub mod nodes;
+mod page;
 pub mod pods;
 pub mod rules;
 pub mod simulation;
 mod snippet;
 mod style;
 
+pub use page::Page;
 pub use snippet::input_error;
 pub use style::Style;

@@ -2,16 +2,20 @@
 
 mod targets;
 
+use std::path::PathBuf;
+
 use self::targets::Tainting;
 use super::input::{self, Format};
 use super::{Console, Failure, Result, Status, nodes};
 use crate::admission::World;
-use crate::disruption::{Event, Rehearsal};
+use crate::disruption::{Event, Pressure, Rehearsal, Usage};
 use crate::limits;
-use crate::report::json;
+use crate::manifest::ResourceName;
+use crate::report::simulation::human;
 use crate::report::simulation::json::SimulationReport;
+use crate::report::{Page, json};
 use crate::scheduler::{Cluster, Simulation};
-use crate::source::InputError;
+use crate::source::{InputError, Sources};
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -32,6 +36,15 @@ pub(super) struct Args {
     /// Start an update of each Deployment, one at a time.
     #[arg(long, help_heading = "What if")]
     rollout: bool,
+    /// Show the order in which the kubelet evicts a node's pods when it runs short.
+    #[arg(long, value_name = "NODE", help_heading = "What if", conflicts_with_all = ["fail", "drain", "taint"])]
+    pressure: Option<String>,
+    /// What the node runs short of [default: memory]
+    #[arg(long, value_enum, requires = "pressure", help_heading = "What if")]
+    resource: Option<Scarce>,
+    /// The output of `kubectl top pods -A`, which makes that order exact.
+    #[arg(long, value_name = "FILE", requires = "pressure", help_heading = "What if")]
+    usage: Option<PathBuf>,
     /// Show each pod's feasible nodes.
     #[arg(long)]
     trace: bool,
@@ -40,31 +53,58 @@ pub(super) struct Args {
     format: Format,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Scarce {
+    Memory,
+    EphemeralStorage,
+}
+
 impl Args {
+    fn resource(&self) -> ResourceName {
+        match self.resource {
+            Some(Scarce::EphemeralStorage) => ResourceName::EphemeralStorage,
+            Some(Scarce::Memory) | None => ResourceName::Memory,
+        }
+    }
+
+    fn usage(&self, sources: &mut Sources) -> Result<Option<Usage>> {
+        let Some(path) = &self.usage else { return Ok(None) };
+        if self.resource() != ResourceName::Memory {
+            let error = InputError::new("`kubectl top pods` does not measure ephemeral storage");
+            return Err(error.help("leave out `--usage` to see the tiers").into());
+        }
+        let usage = sources.load(path).and_then(|file| Usage::read(sources, file));
+        usage.map(Some).map_err(|error| Failure::at(&error, sources))
+    }
+
     /// In the order in which they are played.
-    fn events(&self, cluster: &Cluster<'_>) -> std::result::Result<Vec<Event>, InputError> {
+    fn events(&self, cluster: &Cluster<'_>) -> Result<Vec<Event>> {
         let mut taints = Vec::new();
         for Tainting { target, taint } in &self.taint {
             taints.extend(targets::resolve(cluster, "--taint", target)?.into_iter().map(|node| (node, taint.clone())));
         }
-        let events = [
-            (&self.fail.len(), Event::Failure(targets::all(cluster, "--fail", &self.fail)?)),
-            (&self.taint.len(), Event::Taint(taints)),
-            (&self.drain.len(), Event::Drain(targets::all(cluster, "--drain", &self.drain)?)),
-        ];
-        Ok(events.into_iter().filter(|(given, _)| **given > 0).map(|(_, event)| event).collect())
+        let failed = targets::all(cluster, "--fail", &self.fail)?;
+        let drained = targets::all(cluster, "--drain", &self.drain)?;
+        let events = [Event::Failure(failed), Event::Taint(taints), Event::Drain(drained)];
+        Ok(events.into_iter().filter(|event| !event.nodes().is_empty()).collect())
     }
 }
 
 pub(super) fn run(args: &Args, console: &Console) -> Result {
-    let project = args.input.load()?;
+    let mut project = args.input.load()?;
     args.input.demand_objects(&project)?;
+    let usage = args.usage(&mut project.sources)?;
     input::note_gaps(&project, console);
-    let bundle = project.single_bundle(args.cluster.as_deref())?;
+    let bundle =
+        project.single_bundle(args.cluster.as_deref()).map_err(|error| Failure::at(&error, &project.sources))?;
     nodes::demand_inventory(&bundle)?;
     let world = World::admit(&bundle);
     let mut rehearsal = Rehearsal::new(Simulation::run(&world, args.trace));
     let events = args.events(&rehearsal.cluster)?;
+    if let Some(target) = &args.pressure {
+        let node = targets::one(&rehearsal.cluster, "--pressure", target)?;
+        rehearsal.pressure = Some(Pressure::on(&rehearsal.cluster, node, args.resource(), usage.as_ref()));
+    }
     if args.rollout {
         rehearsal.roll_out();
     }
@@ -74,6 +114,13 @@ pub(super) fn run(args: &Args, console: &Console) -> Result {
         let error = InputError::at(subject.scale.span().unwrap_or(subject.meta.span), message);
         return Err(Failure::at(&error.help("lower the count, or simulate a part of the input"), &project.sources));
     }
-    console.print(|out, _| json::write(out, &SimulationReport::of(&rehearsal)))?;
+    console.print(|out, style| match args.format {
+        Format::Json => json::write(out, &SimulationReport::of(&rehearsal)),
+        Format::Human => {
+            let mut page = Page::new(&project, style);
+            human::draw(&mut page, &rehearsal);
+            page.write(out)
+        }
+    })?;
     Ok(Status::failed_if(rehearsal.has_failed()))
 }

@@ -35,6 +35,14 @@ pub fn all(cluster: &Cluster<'_>, option: &str, targets: &[String]) -> Result<Ve
     Ok(nodes)
 }
 
+pub fn one(cluster: &Cluster<'_>, option: &str, target: &str) -> Result<NodeId, InputError> {
+    match resolve(cluster, option, target)?.as_slice() {
+        &[only] => Ok(only),
+        several => Err(InputError::new(format!("`{option} {target}` matches {} nodes", several.len()))
+            .help(format!("name one of {}", words::quoted_list(several.iter().map(|&id| &cluster.node(id).name))))),
+    }
+}
+
 /// A target is a node's name, a pool's name or `label=value`.
 pub fn resolve(cluster: &Cluster<'_>, option: &str, target: &str) -> Result<Vec<NodeId>, InputError> {
     if let Some(node) = cluster.find_node(target) {

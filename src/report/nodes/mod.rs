@@ -1,5 +1,6 @@
 //! The formats of `podfit nodes`.
 
+pub mod human;
 pub mod json;
 
 use crate::inventory::{Node, Pool};

@@ -1,31 +1,47 @@
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use crate::admission::{QosClass, Subject};
-use crate::disruption::{Failover, Tier};
-use crate::manifest::{Container, Effect, PreemptionPolicy, ResourceName, Toleration, TolerationOperator};
-use crate::model::Model;
+use super::Listed;
+use crate::admission::QosClass;
+use crate::disruption::Tier;
+use crate::inventory::Node;
+use crate::manifest::{Container, Effect, Identity, PreemptionPolicy, Toleration, TolerationOperator};
 use crate::report::json::{Amounts, Place, VERSION, amounts};
+use crate::source::Sources;
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct PodsReport<'a> {
     version: u32,
     workloads: Vec<Entry<'a>>,
 }
 
 impl<'a> PodsReport<'a> {
-    pub fn new(workloads: Vec<Entry<'a>>) -> Self {
-        Self { version: VERSION, workloads }
+    pub fn of(workloads: &'a [Listed<'a>], sources: &'a Sources) -> Self {
+        let entry = |listed: &'a Listed<'a>| {
+            let Identity { kind, namespace, name } = &listed.subject.meta.id;
+            let (place, verdict) = (Place::of(listed.location, sources), Verdict::of(listed));
+            Entry { kind, namespace, name, place, bundles: &listed.bundles, verdict, eviction_rank: listed.rank }
+        };
+        Self { version: VERSION, workloads: workloads.iter().map(entry).collect() }
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Entry<'a> {
+struct Entry<'a> {
     kind: &'a str,
     namespace: &'a str,
     name: &'a str,
     #[serde(flatten)]
     place: Place<'a>,
+    bundles: &'a [&'a str],
+    #[serde(flatten)]
+    verdict: Verdict<'a>,
+    eviction_rank: Option<usize>,
+}
+
+#[derive(PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Verdict<'a> {
     replicas: Option<u32>,
     rejection: Option<String>,
     qos_class: Option<QosClass>,
@@ -35,12 +51,12 @@ pub struct Entry<'a> {
     requests: Option<Amounts<'a>>,
     limits: Option<Amounts<'a>>,
     containers: Vec<ContainerEntry<'a>>,
-    eligible_nodes: Option<Vec<&'a str>>,
+    eligible_nodes: Option<Names<'a>>,
     eviction_tier: Option<Tier>,
     failover_seconds: Option<u64>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct TolerationEntry<'a> {
     #[serde(skip_serializing_if = "str::is_empty")]
@@ -55,7 +71,7 @@ struct TolerationEntry<'a> {
     toleration_seconds: Option<i64>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct ContainerEntry<'a> {
     name: &'a str,
@@ -63,15 +79,36 @@ struct ContainerEntry<'a> {
     exclusive_cpus: Option<i64>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(PartialEq, Serialize)]
 struct Range {
     min: i32,
     max: i32,
 }
 
-impl<'a> Entry<'a> {
-    pub fn of(subject: &'a Subject<'a>, model: &Model<'a>, place: Place<'a>) -> Self {
-        let (id, pod) = (&subject.meta.id, &subject.pod);
+/// Borrowed, since thousands of workloads may each have thousands of nodes.
+struct Names<'a>(&'a [&'a Node]);
+
+impl Names<'_> {
+    fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|node| node.name.as_str())
+    }
+}
+
+impl PartialEq for Names<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl Serialize for Names<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+impl<'a> Verdict<'a> {
+    pub fn of(listed: &Listed<'a>) -> Self {
+        let (subject, model, pod) = (listed.subject, listed.model, &listed.subject.pod);
         let toleration = |Toleration { key, operator, value, effect, seconds, .. }: &'a Toleration| TolerationEntry {
             key,
             operator: *operator,
@@ -87,10 +124,6 @@ impl<'a> Entry<'a> {
         let first_main = pod.spec.containers.len() - pod.spec.main_containers().count();
         let (inits, mains) = pod.spec.containers.split_at(first_main);
         Self {
-            kind: &id.kind,
-            namespace: &id.namespace,
-            name: &id.name,
-            place,
             replicas: model.world.wanted(subject),
             rejection: subject.rejection().map(|objection| objection.reason.to_string()),
             qos_class: pod.qos(),
@@ -100,11 +133,9 @@ impl<'a> Entry<'a> {
             requests: pod.size.as_ref().map(|size| amounts(&size.requests)),
             limits: pod.size.as_ref().map(|size| amounts(&size.limits)),
             containers: mains.iter().chain(inits).map(container).collect(),
-            eligible_nodes: model
-                .eligibility(subject)
-                .map(|nodes| nodes.eligible.iter().map(|n| n.name.as_str()).collect()),
-            eviction_tier: Tier::of(subject, &ResourceName::Memory),
-            failover_seconds: Failover::of(subject, model.world.bundle.settings.node_failure).seconds(),
+            eligible_nodes: model.eligibility(subject).map(|nodes| Names(&nodes.eligible)),
+            eviction_tier: listed.tier(),
+            failover_seconds: listed.failover().seconds(),
         }
     }
 }

@@ -1,3 +1,66 @@
 //! The formats of `podfit pods`.
 
 pub mod json;
+pub mod table;
+pub mod why;
+
+use rustc_hash::FxHashMap;
+
+use self::json::Verdict;
+use crate::admission::Subject;
+use crate::disruption::{Failover, Tier};
+use crate::manifest::ResourceName;
+use crate::model::Model;
+use crate::project::{Blame, Location, Project, Standing};
+
+/// A workload, as one or more bundles have it.
+pub struct Listed<'a> {
+    pub subject: &'a Subject<'a>,
+    model: &'a Model<'a>,
+    location: Location,
+    /// The names of the bundles that agree on it.
+    bundles: Vec<&'a str>,
+    /// Its turn under memory pressure among those listed, from 1; equals share one.
+    rank: Option<usize>,
+}
+
+impl<'a> Listed<'a> {
+    /// A workload that bundles share is listed once for each verdict on it.
+    pub fn all(project: &'a Project, models: &'a [Model<'a>]) -> Vec<Self> {
+        let (mut all, mut blame) = (Vec::<Self>::new(), Blame::new(project));
+        let mut earlier: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        for model in models {
+            for subject in model.world.subjects.iter().filter(|subject| subject.standing == Standing::Checked) {
+                let (location, bundle) = (blame.locate(subject.meta.span), model.world.bundle.name);
+                let new = Self { subject, model, location, bundles: bundle.into_iter().collect(), rank: None };
+                let twins = earlier.entry((&subject.meta.id, location)).or_default();
+                match twins.iter().copied().find(|&twin| Verdict::of(&all[twin]) == Verdict::of(&new)) {
+                    Some(twin) => all[twin].bundles.extend(bundle),
+                    None => {
+                        twins.push(all.len());
+                        all.push(new);
+                    }
+                }
+            }
+        }
+        let mut turns: Vec<_> = all.iter().filter_map(Self::turn).collect();
+        turns.sort_unstable();
+        turns.dedup();
+        for listed in &mut all {
+            listed.rank = listed.turn().map(|turn| 1 + turns.partition_point(|earlier| *earlier < turn));
+        }
+        all
+    }
+
+    fn tier(&self) -> Option<Tier> {
+        Tier::of(self.subject, &ResourceName::Memory)
+    }
+
+    fn turn(&self) -> Option<(Tier, i32)> {
+        self.tier().filter(|&tier| tier != Tier::Exempt).zip(self.subject.admitted()?.priority_value())
+    }
+
+    fn failover(&self) -> Failover {
+        Failover::of(self.subject, self.model.world.bundle.settings.node_failure)
+    }
+}

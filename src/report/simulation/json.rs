@@ -4,8 +4,9 @@ use serde::Serialize;
 
 use super::{not_judged, refusal};
 use crate::admission::{BudgetDemand, Subject, SubjectId};
-use crate::disruption::{Fate, Halt, Outcome, Refusal, Refused, Rehearsal, Rollout};
+use crate::disruption::{Fate, Halt, Outcome, Pressure, Refusal, Refused, Rehearsal, Resident, Rollout, Tier};
 use crate::manifest::{Identity, ResourceName};
+use crate::quantity::Quantity;
 use crate::report::json::{Amounts, VERSION, amounts};
 use crate::scheduler::{BudgetStatus, PodRef, Slot, Why};
 use crate::source::Str;
@@ -28,6 +29,8 @@ pub struct SimulationReport<'a> {
     halt: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     rollouts: Option<Vec<RolloutEntry<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pressure: Option<PressureEntry<'a>>,
 }
 
 #[derive(Debug, Serialize)]
@@ -120,6 +123,28 @@ struct RolloutEntry<'a> {
     message: Option<String>,
 }
 
+#[derive(Debug, Serialize)]
+struct PressureEntry<'a> {
+    node: &'a str,
+    resource: &'a str,
+    exact: bool,
+    pods: Vec<ResidentEntry<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ResidentEntry<'a> {
+    #[serde(flatten)]
+    pod: Pod<'a>,
+    rank: Option<usize>,
+    tier: Option<Tier>,
+    priority: Option<i32>,
+    request: Option<i64>,
+    usage: Option<i64>,
+    measured_as: Option<&'a str>,
+    oom_score_adj: Option<i32>,
+}
+
 impl<'a> SimulationReport<'a> {
     pub fn of(rehearsal: &'a Rehearsal<'a>) -> Self {
         let cluster = &rehearsal.cluster;
@@ -159,6 +184,7 @@ impl<'a> SimulationReport<'a> {
                 Halt::MostOfAZoneIsDown => "most-of-a-zone-is-down",
             }),
             rollouts: rehearsal.rollouts.as_ref().map(|all| all.iter().map(RolloutEntry::of).collect()),
+            pressure: rehearsal.pressure.as_ref().map(PressureEntry::of),
         }
     }
 }
@@ -264,5 +290,22 @@ impl<'a> RolloutEntry<'a> {
             outcome,
             message,
         }
+    }
+}
+
+impl<'a> PressureEntry<'a> {
+    fn of(pressure: &'a Pressure<'a>) -> Self {
+        let entry = |resident: &'a Resident<'a>| ResidentEntry {
+            pod: Pod::of(&resident.pod),
+            rank: resident.rank,
+            tier: resident.tier,
+            priority: resident.priority(),
+            request: resident.request.map(Quantity::units),
+            usage: resident.measure.as_ref().map(|measure| measure.memory.units()),
+            measured_as: resident.measure.as_ref().map(|measure| measure.pod.as_str()),
+            oom_score_adj: resident.oom_score_adj,
+        };
+        let Pressure { node, resource, is_measured, residents } = pressure;
+        Self { node, resource: resource.as_str(), exact: *is_measured, pods: residents.iter().map(entry).collect() }
     }
 }

@@ -1,5 +1,6 @@
 //! The formats of `podfit simulate`, and the words that they share.
 
+pub mod human;
 pub mod json;
 
 use crate::admission::World;

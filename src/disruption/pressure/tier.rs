@@ -1,9 +1,10 @@
-//! The kubelet's eviction under node pressure. Follows `pkg/kubelet/eviction`, which never reads the QoS class.
+//! What manifests alone say of a pod's turn.
 
 use std::fmt;
 
-use crate::admission::Subject;
+use crate::admission::{Pod, Subject};
 use crate::manifest::{Container, ResourceName};
+use crate::quantity::Quantity;
 
 /// Whether a pod can be using more than it requests, which is the first thing that the kubelet ranks by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema)]
@@ -26,17 +27,12 @@ impl Tier {
         if subject.workload.is_mirror || pod.priority.is_some_and(|priority| priority.is_system()) {
             return Some(Self::Exempt);
         }
-        let size = pod.size.as_ref()?;
-        let overhead = spec.overhead.as_ref().map(|overhead| overhead.quantity(resource)).unwrap_or_default();
-        let shared =
-            spec.resources.as_ref().filter(|shared| *resource == ResourceName::Memory && !shared.requests.is_empty());
-        // A pod with pod-level requests is credited with those alone.
-        let request = shared.map_or(size.requests.quantity(resource).less(overhead), |s| s.requests.quantity(resource));
+        let request = own_request(pod, resource)?;
         let is_held = |container: &Container| {
             let limit = container.resources.limits.non_zero(resource);
             limit.is_some_and(|limit| *limit.quantity <= container.resources.requests.quantity(resource))
         };
-        let ceiling = shared.and_then(|shared| shared.limits.non_zero(resource));
+        let ceiling = spec.resources.as_ref().and_then(|shared| shared.limits.non_zero(resource));
         Some(match ceiling {
             _ if request.is_zero() => Self::AlwaysOver,
             Some(ceiling) if *ceiling.quantity <= request => Self::NeverOver,
@@ -44,6 +40,22 @@ impl Tier {
             _ => Self::CanBeOver,
         })
     }
+}
+
+/// Without overhead. A pod with pod-level requests is credited with those alone.
+fn own_request(pod: &Pod<'_>, resource: &ResourceName) -> Option<Quantity> {
+    let whole = pod.size.as_ref()?.requests.quantity(resource);
+    let shared = pod.spec.resources.as_ref().filter(|shared| !shared.requests.is_empty());
+    Some(shared.map_or(whole.less(overhead(pod, resource)), |shared| shared.requests.quantity(resource)))
+}
+
+fn overhead(pod: &Pod<'_>, resource: &ResourceName) -> Quantity {
+    pod.spec.overhead.as_ref().map(|overhead| overhead.quantity(resource)).unwrap_or_default()
+}
+
+/// The request that the kubelet holds a pod's use against. Overhead counts only if there is one.
+pub(super) fn credit(pod: &Pod<'_>, resource: &ResourceName) -> Option<Quantity> {
+    own_request(pod, resource).map(|own| if own.is_zero() { own } else { own + overhead(pod, resource) })
 }
 
 impl fmt::Display for Tier {

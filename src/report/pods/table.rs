@@ -1,0 +1,87 @@
+//! A row for each workload.
+
+use rustc_hash::FxHashMap;
+
+use super::Listed;
+use crate::disruption::Failover;
+use crate::manifest::{PreemptionPolicy, ResourceName};
+use crate::report::figures::{or_unknown, others};
+use crate::report::page::{Page, Table, Tone};
+use crate::words;
+
+const TITLES: [&str; 11] =
+    ["WORKLOAD", "PODS", "QOS", "PRIORITY", "CPU", "MEMORY", "OTHER", "NODES", "EVICTION", "FAILOVER", "IN"];
+
+pub fn draw(page: &mut Page<'_>, workloads: &[Listed<'_>]) {
+    let mut namesakes: FxHashMap<_, usize> = FxHashMap::default();
+    workloads.iter().for_each(|listed| *namesakes.entry(&listed.subject.meta.id).or_default() += 1);
+    let mut table = Table::new(TITLES);
+    for listed in workloads {
+        let home = match listed.bundles.as_slice() {
+            _ if namesakes.get(&listed.subject.meta.id) == Some(&1) => String::new(),
+            [] => page.place(listed.subject.meta.span),
+            bundles => words::list(bundles),
+        };
+        row(&mut table, listed, home);
+    }
+    page.table(0, &table);
+    let refused: Vec<_> = workloads.iter().filter_map(|one| Some((one.subject, one.subject.rejection()?))).collect();
+    if !refused.is_empty() {
+        page.heading("Refused");
+    }
+    for (subject, objection) in &refused {
+        let place = page.place(subject.meta.span);
+        page.line(1, Tone::Bad, format!("{subject}  {place}"));
+        page.line(2, Tone::Plain, &objection.reason);
+    }
+    page.gap();
+    let total = words::count(workloads.len(), "workload");
+    page.line(0, Tone::Strong, format!("{total}, {} refused. `--why NAME` explains one.", refused.len()));
+    if workloads.iter().any(|listed| listed.rank.is_some()) {
+        let legend = "EVICTION is the turn under memory pressure, and whether the pod can use more than it requests.";
+        page.line(0, Tone::Faint, legend);
+    }
+    if workloads.iter().any(|listed| listed.model.inventory().is_empty()) {
+        page.line(0, Tone::Faint, "Eligible nodes are unknown without an inventory (`--inventory FILE`).");
+    }
+}
+
+fn row(table: &mut Table<11>, listed: &Listed<'_>, home: String) {
+    let Listed { subject, model, .. } = listed;
+    let pods = match (model.world.wanted(subject), subject.quota_cap) {
+        (None, _) if subject.workload.is_daemon_set() => "1/node".to_owned(),
+        (Some(wanted), Some(admitted)) => format!("{admitted} of {wanted}"),
+        (wanted, _) => or_unknown(wanted),
+    };
+    let Some(pod) = subject.admitted() else {
+        let mut cells: [String; 11] = Default::default();
+        [cells[0], cells[1], cells[2], cells[10]] = [subject.to_string(), pods, "refused".to_owned(), home];
+        return table.row(Tone::Bad, cells);
+    };
+    let requests = pod.size.as_ref().map(|size| &size.requests);
+    let [cpu, memory] = ResourceName::COMPUTE.map(|name| {
+        or_unknown(requests.map(|all| all.non_zero(&name).map_or("-".to_owned(), |amount| name.show(*amount.quantity))))
+    });
+    let priority = or_unknown(pod.priority.map(|priority| match priority.policy {
+        PreemptionPolicy::Never => format!("{} (Never)", priority.value),
+        _ => priority.value.to_string(),
+    }));
+    let eligible = model.eligibility(subject).map(|nodes| nodes.eligible.len());
+    let nodes = match model.inventory().candidates().size_hint().0 {
+        0 => String::new(),
+        all => or_unknown(eligible.map(|eligible| format!("{eligible} of {all}"))),
+    };
+    let eviction = match (listed.rank, listed.tier()) {
+        (Some(rank), Some(tier)) => format!("{rank} {tier}"),
+        (_, tier) => or_unknown(tier),
+    };
+    let failover = match listed.failover() {
+        Failover::Replaced(seconds) => format!("{seconds} s"),
+        Failover::Stuck(_) => "stuck".to_owned(),
+        Failover::Lost(_) => "lost".to_owned(),
+        Failover::Stays => "stays".to_owned(),
+    };
+    let tone = if eligible == Some(0) || subject.quota_cap.is_some() { Tone::Wary } else { Tone::Plain };
+    let (name, qos, other) = (subject.to_string(), or_unknown(pod.qos()), requests.map(others).unwrap_or_default());
+    table.row(tone, [name, pods, qos, priority, cpu, memory, other, nodes, eviction, failover, home]);
+}

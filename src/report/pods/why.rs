@@ -1,0 +1,225 @@
+//! Why a workload has its class, priority and requests, with the place of each cause.
+
+use super::Listed;
+use crate::admission::{Pod, PrioritySource, QosClass, Size, Stage};
+use crate::disruption::{Failover, Tier};
+use crate::manifest::{Amount, Effect, Origin, PreemptionPolicy, ResourceName, Resources, Role, Taint, keys};
+use crate::report::figures::or_unknown;
+use crate::report::page::{Page, Table, Tone};
+use crate::source::Span;
+use crate::words;
+
+/// A value and its causes.
+struct Topic {
+    name: String,
+    value: String,
+    causes: Vec<Cause>,
+}
+
+type Cause = (String, Option<Span>);
+
+fn topic(name: impl ToString, value: impl ToString, causes: impl IntoIterator<Item = Cause>) -> Topic {
+    Topic { name: name.to_string(), value: value.to_string(), causes: causes.into_iter().collect() }
+}
+
+pub fn draw(page: &mut Page<'_>, listed: &Listed<'_>) {
+    let (subject, pod) = (listed.subject, &listed.subject.pod);
+    let place = page.place(subject.meta.span);
+    let bundles =
+        if listed.bundles.is_empty() { String::new() } else { format!("  in {}", words::list(&listed.bundles)) };
+    page.heading(format!("{subject}  {place}{bundles}"));
+    if let Some(objection) = subject.rejection() {
+        page.line(1, Tone::Bad, format!("refused: {}", objection.reason));
+        let sequel = match objection.stage {
+            Stage::Object => "`kubectl apply` fails.",
+            Stage::Pod => "`kubectl apply` succeeds, and no pod appears.",
+        };
+        page.line(1, Tone::Faint, sequel);
+    }
+    // What does not decode has no values to explain.
+    if subject.meta.fatal_problem().is_some() {
+        return;
+    }
+    let mut topics = vec![count(listed), class(pod), priority(pod)];
+    if let Some(size) = &pod.size {
+        let others = size.requests.iter().map(|amount| &*amount.name).filter(|n| !ResourceName::COMPUTE.contains(n));
+        topics.extend(ResourceName::COMPUTE.iter().chain(others).map(|name| request(pod, size, name)));
+    }
+    if subject.admitted().is_some() {
+        topics.extend([nodes(listed), eviction(listed), failover(listed)]);
+    }
+    let mut table = Table::untitled();
+    for Topic { mut name, mut value, causes } in topics {
+        for (text, span) in causes {
+            let place = span.map(|span| page.place(span)).unwrap_or_default();
+            table.row(Tone::Plain, [std::mem::take(&mut name), std::mem::take(&mut value), text, place]);
+        }
+    }
+    page.table(1, &table);
+}
+
+fn count(Listed { subject, model, .. }: &Listed<'_>) -> Topic {
+    let wanted = model.world.wanted(subject);
+    let cause = match (subject.scale.autoscaler, subject.scale.span()) {
+        _ if subject.workload.is_daemon_set() => ("one on each node that it targets".to_owned(), None),
+        _ if wanted.is_none() => ("a placeholder, or autoscalers that differ, hide the count".to_owned(), None),
+        (Some(autoscaler), span) => (format!("within the range of autoscaler `{}`", autoscaler.meta.id.name), span),
+        (None, span) => (if span.is_some() { "as written" } else { "the default" }.to_owned(), span),
+    };
+    let cut = subject.quota_cap.map(|admitted| (format!("a ResourceQuota admits only {admitted}"), None));
+    topic("pods", or_unknown(wanted), [cause].into_iter().chain(cut))
+}
+
+fn class(pod: &Pod<'_>) -> Topic {
+    const SHOWN: usize = 6;
+    let blocks: Vec<_> = match &pod.spec.resources {
+        Some(shared) => vec![("the pod-level block".to_owned(), &shared.value, shared.span)],
+        None => pod.spec.containers.iter().map(|c| (c.to_string(), &c.resources, c.resources_span())).collect(),
+    };
+    let (who, span) = match &pod.spec.resources {
+        Some(shared) => ("the pod-level block, which decides alone", Some(shared.span)),
+        None => ("every container", None),
+    };
+    let causes = match pod.qos() {
+        None => vec![("a placeholder, or LimitRanges that differ, hide the amounts".to_owned(), None)],
+        Some(QosClass::BestEffort) => vec![(format!("CPU and memory are unset in {who}"), span)],
+        Some(QosClass::Guaranteed) => vec![(format!("CPU and memory requests equal limits in {who}"), span)],
+        Some(QosClass::Burstable) => {
+            blocks.iter().flat_map(|(who, block, span)| gaps(who, block, *span)).take(SHOWN).collect()
+        }
+    };
+    topic("QoS", or_unknown(pod.qos()), causes)
+}
+
+/// What keeps a block from being Guaranteed.
+fn gaps<'b>(who: &'b str, block: &'b Resources, span: Span) -> impl Iterator<Item = Cause> + 'b {
+    ResourceName::COMPUTE.into_iter().filter_map(move |name| {
+        let Some(limit) = block.limits.non_zero(&name) else {
+            return Some((format!("{who} has no {name} limit"), Some(span)));
+        };
+        let request = block.requests.quantity(&name);
+        let text = format!("{who} requests {} {name}, with a limit of {limit}{}", name.show(request), origin(limit));
+        (request != *limit.quantity).then_some((text, Some(limit.span())))
+    })
+}
+
+fn priority(pod: &Pod<'_>) -> Topic {
+    let named = pod.spec.priority_class.as_ref();
+    let (name, span) = (named.map_or("", |name| name.as_str()), named.map(|name| name.span));
+    let Some(priority) = pod.priority else {
+        let text = if named.is_some() {
+            format!("the input gives PriorityClass `{name}` no one value")
+        } else {
+            "the input does not settle it".to_owned()
+        };
+        return topic("priority", "?", [(text, span)]);
+    };
+    let valued = priority.class().and_then(|class| Some(class.value?.span));
+    let mut causes = match priority.source {
+        PrioritySource::Nothing => vec![("it names no PriorityClass, and none is the default".to_owned(), None)],
+        PrioritySource::Named(_) => {
+            vec![(format!("it names PriorityClass `{name}`"), span), ("which has that value".to_owned(), valued)]
+        }
+        PrioritySource::GlobalDefault(class) => {
+            vec![(format!("it names no class, and `{}` is the globalDefault", class.meta.id.name), valued)]
+        }
+        PrioritySource::BuiltIn => vec![(format!("it names the built-in class `{name}`"), span)],
+        PrioritySource::Known => vec![(format!("it names `{name}`, whose value the config gives"), span)],
+        PrioritySource::Written => vec![("as the pod states it".to_owned(), pod.spec.priority.map(|value| value.span))],
+    };
+    if priority.policy == PreemptionPolicy::Never {
+        let policy = priority.class().and_then(|class| class.preemption_policy).or(pod.spec.preemption_policy);
+        causes.push(("it never preempts".to_owned(), policy.map(|policy| policy.span)));
+    }
+    topic("priority", priority.value, causes)
+}
+
+fn request(pod: &Pod<'_>, size: &Size, name: &ResourceName) -> Topic {
+    let part = |amount: &Amount, whose: String| (format!("{amount} {whose}{}", origin(amount)), Some(amount.span()));
+    let mut causes: Vec<_> = match pod.shared_request(name) {
+        Some(shared) => vec![part(shared, "for the whole pod".to_owned())],
+        None => {
+            let own = pod.spec.containers.iter().filter_map(|c| Some((c, c.resources.requests.non_zero(name)?)));
+            let has_init = own.clone().any(|(container, _)| container.role == Role::Init);
+            let rule = ("the most at any one time: init containers run before the rest".to_owned(), None);
+            own.map(|(container, amount)| part(amount, format!("for {container}")))
+                .chain(has_init.then_some(rule))
+                .collect()
+        }
+    };
+    let overhead = pod.spec.overhead.as_ref().and_then(|overhead| overhead.non_zero(name));
+    causes.extend(overhead.map(|amount| part(amount, "of overhead".to_owned())));
+    if causes.is_empty() {
+        causes.push(("no container requests any".to_owned(), None));
+    }
+    if pod.has_unseen_runtime_class {
+        let span = pod.spec.runtime_class.as_ref().map(|class| class.span);
+        causes.push(("its RuntimeClass is not in the input, and may add overhead".to_owned(), span));
+    }
+    topic(name, name.show(size.requests.quantity(name)), causes)
+}
+
+fn origin(amount: &Amount) -> String {
+    match &amount.origin {
+        Origin::Written | Origin::Kubernetes => String::new(),
+        Origin::Limit => ", copied from its limit".to_owned(),
+        Origin::Sum => ", summed over the containers".to_owned(),
+        Origin::LimitRange(name) => format!(", from LimitRange `{name}`"),
+        Origin::RuntimeClass(name) => format!(", from RuntimeClass `{name}`"),
+    }
+}
+
+fn nodes(Listed { subject, model, .. }: &Listed<'_>) -> Topic {
+    let Some(nodes) = model.eligibility(subject) else {
+        let gap =
+            if model.inventory().is_empty() { "there is no inventory" } else { "a placeholder hides a constraint" };
+        return topic("nodes", "?", [(gap.to_owned(), None)]);
+    };
+    let (all, spec) = (model.inventory().candidates().size_hint().0, &subject.pod.spec);
+    let mut causes = Vec::new();
+    if !nodes.eligible.is_empty() {
+        causes.push((words::list(nodes.eligible.iter().map(|node| &node.name)), None));
+    }
+    if nodes.matching.len() < all {
+        let selector = spec.node_selector.iter().next().map(|label| label.span());
+        let affinity = spec.node_affinity.required.as_ref().map(|terms| terms.span);
+        let span = spec.node_name.as_ref().map(|name| name.span).or(selector).or(affinity);
+        let what = if spec.node_name.is_some() { "`nodeName`" } else { "selector or node affinity" };
+        causes.push((format!("its {what} rules out {}", words::count(all - nodes.matching.len(), "node")), span));
+    }
+    if nodes.eligible.len() < nodes.matching.len() {
+        let closed = words::count(nodes.matching.len() - nodes.eligible.len(), "node");
+        causes.push(match nodes.matching.iter().find_map(|node| node.repelling_taint(spec)) {
+            Some(taint) => (format!("taints close {closed}, such as `{taint}`"), Some(taint.span)),
+            None => (format!("cordons close {closed}"), nodes.matching.iter().find_map(|node| node.cordon)),
+        });
+    }
+    topic("nodes", format!("{} of {all}", nodes.eligible.len()), causes)
+}
+
+fn eviction(listed: &Listed<'_>) -> Topic {
+    let cause = match listed.tier() {
+        None => "its requests are unknown",
+        Some(Tier::AlwaysOver) => "it requests no memory, so any use is over its request",
+        Some(Tier::CanBeOver) => "no limit holds its memory to its request",
+        Some(Tier::NeverOver) => "limits hold its memory to its request",
+        Some(Tier::Exempt) => "the kubelet never evicts a critical or static pod",
+    };
+    topic("eviction", or_unknown(listed.tier()), [(cause.to_owned(), None)])
+}
+
+fn failover(listed: &Listed<'_>) -> Topic {
+    let grace = u64::from(listed.model.world.bundle.settings.node_failure.grace_seconds);
+    let toleration = listed.subject.pod.spec.toleration_of(&Taint::new(keys::UNREACHABLE, Effect::NoExecute));
+    let span = toleration.filter(|one| one.origin != Origin::Kubernetes).map(|one| one.span);
+    let (value, text) = match listed.failover() {
+        Failover::Replaced(seconds) => {
+            let (whose, rest) = (if span.is_some() { "its own" } else { "the default" }, seconds.saturating_sub(grace));
+            (format!("{seconds} s"), format!("{grace} s to notice a dead node, then {whose} toleration of {rest} s"))
+        }
+        Failover::Stuck(_) => ("stuck".to_owned(), "it is not replaced until a dead node is deleted".to_owned()),
+        Failover::Lost(_) => ("lost".to_owned(), "it has no controller to replace it".to_owned()),
+        Failover::Stays => ("stays".to_owned(), "it tolerates a dead node without limit".to_owned()),
+    };
+    topic("failover", value, [(text, span)])
+}

@@ -1,0 +1,166 @@
+//! What a failure, a taint or a drain does to each pod, and when.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{ROWS, family, outcome};
+use crate::admission::BudgetDemand;
+use crate::disruption::{Disruption, Event, Fate, Halt, Outcome, Refusal};
+use crate::manifest::{Controller, Effect};
+use crate::report::page::{Page, Table, Tone};
+use crate::scheduler::{BudgetStatus, Cluster};
+use crate::words;
+
+pub fn draw(page: &mut Page<'_>, event: &Event, disruption: &Disruption<'_>, cluster: &Cluster<'_>) {
+    let nodes = event.nodes();
+    let names = words::list(nodes.iter().map(|&id| &cluster.node(id).name));
+    let mut table = Table::new(["AFTER", "POD", "FATE", ""]);
+    page.heading(match event {
+        Event::Failure(_) => {
+            let noticed = format!("{} s", cluster.world.bundle.settings.node_failure.grace_seconds);
+            let what = "the control plane notices; the pods leave their Services".to_owned();
+            table.row(Tone::Strong, [noticed, "(all)".to_owned(), "not Ready".to_owned(), what]);
+            format!("Failure of {names}")
+        }
+        Event::Taint(taints) => {
+            let taints: BTreeSet<_> = taints.iter().map(|(_, taint)| taint.to_string()).collect();
+            format!("Taint {} on {names}", words::list(taints))
+        }
+        Event::Drain(_) => format!("Drain of {names}"),
+    });
+    if disruption.fates.is_empty() {
+        return page.line(1, Tone::Plain, "No pod runs there.");
+    }
+    let mut alike: BTreeMap<_, Vec<&Fate<'_>>> = BTreeMap::new();
+    for fate in &disruption.fates {
+        let key = (fate.deleted_after.ok_or(()), family(fate.pod.subject), outcome(&fate.outcome));
+        alike.entry(key).or_default().push(fate);
+    }
+    for ((seconds, family, word), fates) in alike {
+        let when = match seconds {
+            Ok(seconds) => format!("{seconds} s"),
+            Err(()) => if matches!(event, Event::Drain(_)) { "" } else { "never" }.to_owned(),
+        };
+        let who =
+            if let [only] = fates.as_slice() { only.pod.to_string() } else { format!("{family} ×{}", fates.len()) };
+        if let Some((tone, detail)) = detail(&fates, event, disruption.halt) {
+            table.row(tone, [when, who, word.to_owned(), detail]);
+        }
+    }
+    page.table(1, &table.cut(ROWS));
+    budgets(page, disruption, cluster);
+    page.gap();
+    if let Some(halt) = disruption.halt {
+        let cause = match halt {
+            Halt::EveryNodeIsDown => "Every node is down",
+            Halt::MostOfAZoneIsDown => "At least 55% of a zone of 50 nodes or fewer is down",
+        };
+        page.line(1, Tone::Bad, format!("{cause}: the control plane suspects itself, and evicts nothing there."));
+    }
+    notes(event, disruption).iter().for_each(|note| page.line(1, Tone::Faint, note));
+}
+
+/// For pods of one workload that share a fate.
+fn detail(fates: &[&Fate<'_>], event: &Event, halt: Option<Halt>) -> Option<(Tone, String)> {
+    let Fate { pod, outcome, .. } = fates.first()?;
+    let (tone, text) = match outcome {
+        Outcome::Moved(_) => {
+            let to =
+                |fate: &&Fate<'_>| if let Outcome::Moved(node) = &fate.outcome { Some(node.clone()) } else { None };
+            let is_back = fates.iter().any(|fate| to(fate).as_ref() == Some(&fate.from));
+            let homes = words::list(fates.iter().filter_map(to).collect::<BTreeSet<_>>());
+            let (tone, aside) =
+                if is_back { (Tone::Wary, ": it tolerates the node that it left") } else { (Tone::Plain, "") };
+            return Some((tone, format!("to {homes}{aside}")));
+        }
+        Outcome::Blocked(Refusal::Exhausted(status)) => {
+            return Some((Tone::Bad, format!("by PodDisruptionBudget `{}`", status.budget.meta.id.name)));
+        }
+        Outcome::Blocked(Refusal::Overlap(budgets)) => {
+            let names = words::quoted_list(budgets.iter().map(|budget| &budget.meta.id.name));
+            return Some((Tone::Bad, format!("{names} select it, and eviction fails under more than one budget")));
+        }
+        Outcome::Pending => (Tone::Bad, "its replacement has no node"),
+        Outcome::Stuck => (Tone::Bad, "Terminating, and not replaced until the node is deleted"),
+        Outcome::Lost if pod.subject.controller() == Controller::None => (Tone::Bad, "it has no controller"),
+        Outcome::Lost => (Tone::Bad, "its DaemonSet no longer targets the node"),
+        Outcome::Stays => match event {
+            _ if pod.subject.workload.is_mirror => (Tone::Faint, "a static pod belongs to its node"),
+            Event::Taint(taints) if taints.iter().all(|(_, taint)| taint.effect != Effect::NoExecute) => {
+                (Tone::Faint, "only NoExecute evicts")
+            }
+            Event::Taint(_) => (Tone::Faint, "no taint that it minds is NoExecute"),
+            _ if pod.subject.controller().is_daemon_set() => (Tone::Faint, "a DaemonSet's pod belongs to its node"),
+            _ if halt.is_some() => (Tone::Bad, "nothing evicts it"),
+            _ => (Tone::Wary, "it tolerates the dead node without limit, and is never replaced"),
+        },
+    };
+    Some((tone, text.to_owned()))
+}
+
+fn budgets(page: &mut Page<'_>, disruption: &Disruption<'_>, cluster: &Cluster<'_>) {
+    let mut blocking = BTreeMap::new();
+    for fate in &disruption.fates {
+        if let Outcome::Blocked(Refusal::Exhausted(status)) = &fate.outcome {
+            blocking.insert(&status.budget.meta.id, status);
+        }
+    }
+    page.gap();
+    for status in blocking.values().take(ROWS) {
+        let place = page.place(status.budget.meta.span);
+        page.line(1, Tone::Bad, format!("{} allows no eviction  {place}", status.budget.meta));
+        page.line(2, Tone::Plain, arithmetic(status, cluster));
+    }
+    page.rest(1, blocking.len(), ROWS);
+}
+
+fn arithmetic(BudgetStatus { budget, demand, healthy }: &BudgetStatus<'_>, cluster: &Cluster<'_>) -> String {
+    let field = match (budget.max_unavailable, budget.min_available) {
+        (Some(portion), _) => format!("`maxUnavailable: {portion}`"),
+        (None, Some(portion)) => format!("`minAvailable: {portion}`"),
+        (None, None) => return "it sets neither `minAvailable` nor `maxUnavailable`".to_owned(),
+    };
+    match *demand {
+        BudgetDemand::Unscalable(id) => {
+            format!("{field} needs a count of replicas, and {} has none", family(&cluster.world[id]))
+        }
+        BudgetDemand::Computed { expected: 0, .. } => {
+            format!("{field} needs a count of replicas, and its pods have no controller")
+        }
+        BudgetDemand::Computed { expected, desired } if desired >= expected => {
+            format!("{field} wants {desired} of {} healthy, so none may ever go", words::count(expected, "pod"))
+        }
+        BudgetDemand::Computed { expected, desired } => {
+            format!(
+                "{field} wants {desired} of {expected} pods healthy, and with {healthy} it waits for another to be Ready"
+            )
+        }
+    }
+}
+
+fn notes(event: &Event, disruption: &Disruption<'_>) -> Vec<&'static str> {
+    let any = |is: fn(&Fate<'_>) -> bool| disruption.fates.iter().any(is);
+    let is_timed = any(|fate| fate.deleted_after.is_some());
+    let notes = match event {
+        Event::Failure(_) => vec![
+            (
+                is_timed,
+                "Times are the earliest: a zone's nodes get their NoExecute taint one every 10 s. Start-up comes on top.",
+            ),
+            (is_timed, "These deletions ignore PodDisruptionBudgets."),
+        ],
+        Event::Taint(_) => vec![(is_timed, "These deletions ignore PodDisruptionBudgets.")],
+        Event::Drain(_) => vec![
+            (any(|fate| matches!(fate.outcome, Outcome::Blocked(_))), "The drain does not finish."),
+            (any(|fate| fate.pod.subject.controller().is_daemon_set()), "`kubectl drain` needs `--ignore-daemonsets`."),
+            (
+                any(|fate| fate.pod.subject.controller() == Controller::None && !fate.pod.subject.workload.is_mirror),
+                "`kubectl drain` needs `--force` for pods without a controller.",
+            ),
+            (
+                any(|fate| !matches!(fate.outcome, Outcome::Stays) && !fate.pod.subject.pod.spec.empty_dirs.is_empty()),
+                "`kubectl drain` needs `--delete-emptydir-data`.",
+            ),
+        ],
+    };
+    notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note).collect()
+}

@@ -1,0 +1,78 @@
+//! How full the nodes are, and where the pods are.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::ROWS;
+use crate::disruption::{Event, Rehearsal, requested};
+use crate::manifest::ResourceName;
+use crate::report::figures::{bar, rounded};
+use crate::report::page::{Page, Table, Tone};
+use crate::scheduler::NodeId;
+use crate::words;
+
+/// Beyond this many nodes, a pool has one row.
+const ONE_BY_ONE: usize = 20;
+
+pub fn nodes(page: &mut Page<'_>, rehearsal: &Rehearsal<'_>) {
+    let cluster = &rehearsal.cluster;
+    let mut states = FxHashMap::default();
+    for (event, _) in rehearsal.events.iter().rev() {
+        let state = match event {
+            Event::Failure(_) => "down",
+            Event::Taint(_) => "tainted",
+            Event::Drain(_) => "cordoned",
+        };
+        states.extend(event.nodes().into_iter().map(|node| (node, state)));
+    }
+    let is_by_pool = cluster.node_ids().len() > ONE_BY_ONE;
+    let mut groups: BTreeMap<_, Vec<NodeId>> = BTreeMap::new();
+    for id in cluster.node_ids() {
+        let node = cluster.node(id);
+        let is_new = cluster.world.bundle.inventory.position(&node.name).is_none();
+        let state = states.get(&id).copied().or(node.cordon.map(|_| "cordoned")).or(is_new.then_some("added"));
+        let name = if is_by_pool { node.pool.as_deref().unwrap_or("(no pool)") } else { &node.name };
+        groups.entry((name, state)).or_default().push(id);
+    }
+    let first = if is_by_pool { "POOL" } else { "NODE" };
+    let mut table = Table::new([first, "NODES", "CPU REQUESTED", " ", "MEMORY REQUESTED", " ", "PODS", ""]);
+    for ((name, state), nodes) in groups {
+        let sum = |each: &dyn Fn(NodeId) -> i64| nodes.iter().copied().map(each).fold(0, i64::saturating_add);
+        let mark = if nodes.iter().any(|&id| cluster.node(id).is_estimated) { "~" } else { "" };
+        let [(cpu_bar, cpu), (memory_bar, memory)] = ResourceName::COMPUTE.map(|name| {
+            let used = sum(&|id| requested(cluster, id, &name));
+            let total = sum(&|id| cluster.node(id).allocatable.count(&name));
+            (bar(used, total), format!("{}/{mark}{}", rounded(&name, used), rounded(&name, total)))
+        });
+        let pods = sum(&|id| requested(cluster, id, &ResourceName::Pods)).to_string();
+        let count = if is_by_pool { nodes.len().to_string() } else { String::new() };
+        let tone = if matches!(state, None | Some("added")) { Tone::Plain } else { Tone::Wary };
+        let state = state.unwrap_or_default().to_owned();
+        table.row(tone, [name.to_owned(), count, cpu_bar, cpu, memory_bar, memory, pods, state]);
+    }
+    page.table(usize::from(!rehearsal.events.is_empty()), &table.cut(ROWS));
+}
+
+/// Pods that were on a node from the start are left out.
+pub fn placements(page: &mut Page<'_>, rehearsal: &Rehearsal<'_>) {
+    let cluster = &rehearsal.cluster;
+    let mut firsts = BTreeMap::new();
+    for placement in &rehearsal.steady.placements {
+        firsts.entry(placement.pod.subject.id).or_insert(placement);
+    }
+    firsts.retain(|&id, _| !cluster.pods_of(id).is_empty());
+    let mut table = Table::new(["WORKLOAD", "PODS", "PLACED ON", "FEASIBLE FOR THE FIRST"]);
+    for (&id, first) in firsts.iter().take(ROWS) {
+        let mut homes: BTreeMap<&str, usize> = BTreeMap::new();
+        for &pod in cluster.pods_of(id) {
+            *homes.entry(&cluster.node(cluster.node_of(pod)).name).or_default() += 1;
+        }
+        let home = |(node, pods): (&str, usize)| if pods > 1 { format!("{node} ×{pods}") } else { node.to_owned() };
+        let (pods, homes) = (cluster.pods_of(id).len().to_string(), words::list(homes.into_iter().map(home)));
+        table.row(Tone::Plain, [first.pod.subject.to_string(), pods, homes, words::list(&first.feasible)]);
+    }
+    page.gap();
+    page.table(0, &table);
+    page.rest(0, firsts.len(), ROWS);
+}

@@ -1,0 +1,172 @@
+//! A simulation for people: a section for each thing that happened, and a last line that sums up.
+
+mod event;
+mod load;
+mod pending;
+mod preemption;
+mod pressure;
+
+use std::collections::BTreeMap;
+
+use super::{not_judged, outcome, progress, refusal};
+use crate::admission::Subject;
+use crate::disruption::{Progress, Rehearsal, Rollout};
+use crate::report::page::{Page, Table, Tone};
+use crate::scheduler::{Pending, Why};
+use crate::words;
+
+/// Rows in a table, and entries that are told in full.
+const ROWS: usize = 30;
+const STORIES: usize = 8;
+
+pub fn draw(page: &mut Page<'_>, rehearsal: &Rehearsal<'_>) {
+    let Rehearsal { cluster, steady, events, .. } = rehearsal;
+    let is_what_if = !events.is_empty() || rehearsal.pressure.is_some() || rehearsal.rollouts.is_some();
+    if !is_what_if {
+        load::nodes(page, rehearsal);
+        load::placements(page, rehearsal);
+    }
+    refused(page, rehearsal);
+    // Only the last state of the cluster is at hand to explain anything by.
+    let (last, before) = (Some(cluster), if events.is_empty() { "" } else { " beforehand" });
+    pending::draw(page, &format!("Pending{before}"), &steady.pending, last.filter(|_| events.is_empty()));
+    preemption::draw(page, &format!("Preemption{before}"), &steady.preemptions, cluster);
+    rehearsal.rollouts.iter().for_each(|all| rollouts(page, all));
+    for ((event, disruption), number) in events.iter().zip(1..) {
+        event::draw(page, event, disruption, cluster);
+        let settlement = &disruption.settlement;
+        pending::draw(page, "Pending", &settlement.pending, last.filter(|_| number == events.len()));
+        preemption::draw(page, "Preemption", &settlement.preemptions, cluster);
+    }
+    if !events.is_empty() {
+        page.heading("Afterwards");
+        load::nodes(page, rehearsal);
+    }
+    rehearsal.pressure.iter().for_each(|pressure| pressure::draw(page, pressure));
+    gaps(page, rehearsal);
+    page.gap();
+    page.line(0, if rehearsal.has_failed() { Tone::Bad } else { Tone::Good }, summary(rehearsal));
+}
+
+/// The workload that a pod belongs to, which for a snapshot's pod is its owner.
+fn family(subject: &Subject<'_>) -> String {
+    let owner = subject.owner_name();
+    owner.map_or_else(|| subject.to_string(), |(kind, name)| format!("{kind} {}/{name}", subject.namespace()))
+}
+
+fn refused(page: &mut Page<'_>, rehearsal: &Rehearsal<'_>) {
+    if !rehearsal.refused.is_empty() {
+        page.heading("Refused by the API server");
+    }
+    for refused in rehearsal.refused.iter().take(ROWS) {
+        let share = match refused.wanted {
+            Some(wanted) if refused.admitted > 0 => format!("{} of {wanted} pods", wanted - refused.admitted),
+            _ => "every pod".to_owned(),
+        };
+        let place = page.place(refused.subject.meta.span);
+        page.line(1, Tone::Bad, format!("{}: {share}  {place}", refused.subject));
+        page.line(2, Tone::Plain, refusal(refused, rehearsal.cluster.world));
+    }
+    page.rest(1, rehearsal.refused.len(), ROWS);
+}
+
+fn rollouts(page: &mut Page<'_>, rollouts: &[Rollout<'_>]) {
+    page.heading("Rollouts");
+    let mut table = Table::new(["WORKLOAD", "SURGE", "UNAVAILABLE", "FIRST NEW POD"]);
+    for Rollout { subject, pace, progress } in rollouts {
+        let (tone, first) = match progress {
+            _ if pace.is_none() => (Tone::Plain, "starts once the old pods are gone (Recreate)".to_owned()),
+            Progress::Proceeds(preemptions) if preemptions.is_empty() => (Tone::Plain, "gets a node".to_owned()),
+            Progress::Proceeds(preemptions) => {
+                let victims = preemptions.iter().flat_map(|preemption| &preemption.victims);
+                (Tone::Wary, format!("preempts {}", words::list(victims.map(|victim| &victim.pod))))
+            }
+            Progress::Refused(_) => (Tone::Bad, "is refused".to_owned()),
+            Progress::Pending(_) => (Tone::Bad, "stays Pending".to_owned()),
+        };
+        let [surge, unavailable] =
+            pace.map_or(["-".into(), "all".into()], |p| [p.surge, p.unavailable].map(|n| n.to_string()));
+        table.row(tone, [subject.to_string(), surge, unavailable, first]);
+    }
+    page.table(1, &table.cut(ROWS));
+    if rollouts.is_empty() {
+        page.line(1, Tone::Faint, "No Deployment has a pod on a node.");
+    }
+    for (rollout, event) in rollouts.iter().filter_map(|one| Some((one, progress(&one.progress).1?))).take(STORIES) {
+        page.gap();
+        page.line(1, Tone::Bad, format!("The update of {} stalls", rollout.subject));
+        page.line(2, Tone::Plain, event);
+        if rollout.pace.is_some_and(|pace| pace.unavailable == 0) {
+            page.line(
+                2,
+                Tone::Plain,
+                "→ no old pod goes before a new one is Ready; `maxUnavailable: 1` lets one go first",
+            );
+        }
+    }
+}
+
+/// What the answer leaves out, or rests on a guess for.
+fn gaps(page: &mut Page<'_>, rehearsal: &Rehearsal<'_>) {
+    let mut table = Table::untitled();
+    for pod in &rehearsal.astray {
+        let node = pod.pod.spec.node_name.as_ref().map_or("", |name| name.as_str());
+        let tone = if pod.workload.status.is_none() { Tone::Bad } else { Tone::Wary };
+        let text = format!("it is bound to `{node}`, which is not in the inventory");
+        table.row(tone, [pod.to_string(), text, page.place(pod.meta.span)]);
+    }
+    let mut rest = BTreeMap::new();
+    for pending in rehearsal.pending() {
+        if let Why::NotJudged(reason) = pending.why {
+            rest.insert(pending.subject().id, (pending.subject(), not_judged(reason)));
+        }
+    }
+    for subject in rehearsal.cluster.world.applied().filter(|subject| subject.running().is_some()) {
+        let gap = match () {
+            () if subject.workload.hook.is_some() => "it is a hook, and no part of the steady state",
+            () if subject.pod.priority.is_none() => "its priority is unknown: it is placed last, and never preempted",
+            () if subject.pod.has_unseen_runtime_class => "its RuntimeClass is unknown, and may change where it fits",
+            () => continue,
+        };
+        rest.entry(subject.id).or_insert((subject, gap));
+    }
+    if rest.is_empty() && rehearsal.astray.is_empty() {
+        return;
+    }
+    for (subject, gap) in rest.into_values() {
+        table.row(Tone::Plain, [subject.to_string(), gap.to_owned(), page.place(subject.meta.span)]);
+    }
+    page.heading("Not judged");
+    page.table(1, &table.cut(ROWS));
+}
+
+fn summary(rehearsal: &Rehearsal<'_>) -> String {
+    let cluster = &rehearsal.cluster;
+    let pods = |is_judged: bool| {
+        let pending = rehearsal.pending().filter(|pending| pending.is_judged() == is_judged);
+        pending.map(|pending: &Pending<'_>| u64::from(pending.count)).sum()
+    };
+    let fates = |word: &str| {
+        let all = rehearsal.events.iter().flat_map(|(_, disruption)| &disruption.fates);
+        all.filter(|fate| outcome(&fate.outcome) == word).count() as u64
+    };
+    let victims = rehearsal.settlements().flat_map(|settlement| &settlement.preemptions).flat_map(|p| &p.victims);
+    let refused = rehearsal.refused.iter().map(|one| u64::from(one.wanted.unwrap_or(1).saturating_sub(one.admitted)));
+    let stalled = rehearsal.rollouts.iter().flatten().filter(|one| !matches!(one.progress, Progress::Proceeds(_)));
+    let counts = [
+        (fates("moved"), "moved"),
+        (pods(true), "Pending"),
+        (fates("stuck"), "stuck"),
+        (fates("lost"), "lost"),
+        (fates("blocked"), "blocked"),
+        (victims.count() as u64, "preempted"),
+        (refused.sum(), "refused"),
+        (stalled.count() as u64, "stalled in a rollout"),
+        (pods(false) + rehearsal.astray.len() as u64, "not judged"),
+    ];
+    let placed = cluster.node_ids().flat_map(|node| cluster.pods_on(node)).filter(|&&pod| cluster.is_live(pod));
+    let lead = format!("{} on {}", words::count(placed.count(), "pod"), words::count(cluster.node_ids().len(), "node"));
+    let parts: Vec<_> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    if parts.is_empty() { format!("{lead}.") } else { format!("{lead}; {}.", parts.join(", ")) }
+}

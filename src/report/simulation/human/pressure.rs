@@ -1,0 +1,67 @@
+//! The kubelet's order of eviction.
+
+use crate::disruption::{Pressure, Resident, Tier};
+use crate::manifest::ResourceName;
+use crate::report::figures::{or_unknown, rounded};
+use crate::report::page::{Page, Table, Tone};
+
+/// A full node, at the kubelet's default.
+const PODS_SHOWN: usize = 110;
+
+pub fn draw(page: &mut Page<'_>, Pressure { node, resource, is_measured, residents }: &Pressure<'_>) {
+    page.heading(format!("Eviction order when {node} runs short of {resource}"));
+    if residents.is_empty() {
+        return page.line(1, Tone::Plain, "No pod runs there.");
+    }
+    let mut table =
+        Table::new(["TURN", "POD", "TIER", "PRIORITY", "REQUEST", "USES", "OVER BY", "QOS", "OOM_SCORE_ADJ"]);
+    let only_if = |applies: bool, text: String| if applies { text } else { String::new() };
+    for resident in residents {
+        let Resident { pod, rank, tier, request, measure, oom_score_adj } = resident;
+        let (tone, turn) = match rank {
+            Some(rank) => (Tone::Plain, rank.to_string()),
+            None if *tier == Some(Tier::Exempt) => (Tone::Faint, "never".to_owned()),
+            None => (Tone::Faint, "unknown".to_owned()),
+        };
+        let excess = resident.excess().and_then(|bytes| i64::try_from(bytes).ok()).filter(|&bytes| bytes > 0);
+        let name = measure.as_ref().map_or_else(|| pod.name(), |measure| measure.pod.clone());
+        table.row(
+            if excess.is_some() && rank.is_some() { Tone::Wary } else { tone },
+            [
+                turn,
+                format!("{}/{name}", pod.subject.namespace()),
+                only_if(!is_measured, or_unknown(*tier)),
+                or_unknown(resident.priority()),
+                or_unknown(request.map(|request| resource.show(request))),
+                only_if(*is_measured, or_unknown(measure.as_ref().map(|measure| resource.show(measure.memory)))),
+                excess.map(|bytes| rounded(resource, bytes)).unwrap_or_default(),
+                or_unknown(pod.subject.pod.qos()),
+                only_if(*resource == ResourceName::Memory, or_unknown(*oom_score_adj)),
+            ],
+        );
+    }
+    page.table(1, &table.cut(PODS_SHOWN));
+    page.gap();
+    let stands_in = |resident: &Resident<'_>| resident.measure.as_ref().is_some_and(|m| m.pod != resident.pod.name());
+    let notes = [
+        (true, "Pods over their request go first, then those of lower priority, then those that are further over."),
+        (true, "The kubelet reads neither the QoS class nor PodDisruptionBudgets."),
+        (
+            !is_measured,
+            "Manifests give only tiers: a pod that can be over, and is, goes before one of higher priority.",
+        ),
+        (
+            !is_measured && *resource == ResourceName::Memory,
+            "For the exact order pass `--usage FILE`, from `kubectl top pods -A`.",
+        ),
+        (
+            residents.iter().any(stands_in),
+            "The file does not say where a pod runs, so each workload's heaviest are taken to be here.",
+        ),
+        (
+            *is_measured && residents.iter().any(|one| one.measure.is_none()),
+            "A `?` under USES is a pod that the file does not cover.",
+        ),
+    ];
+    notes.iter().filter(|(applies, _)| *applies).for_each(|(_, note)| page.line(1, Tone::Faint, note));
+}
