@@ -21,6 +21,8 @@ pub struct Draft {
     pub(super) message: String,
     pub(super) label: Option<String>,
     pub(super) related: Vec<(Span, String)>,
+    /// How many of `related`, from the first, are further places with the same fault.
+    pub(super) peers: usize,
     pub(super) help: Option<String>,
     pub(super) level: Option<Level>,
     pub(super) fix: Option<Fix>,
@@ -78,6 +80,7 @@ impl Report {
     }
 
     /// One finding with a label on each place, the first being the primary one. None if there is no place.
+    /// A suppression or a baseline accepts each of these places on its own.
     pub fn each(
         &mut self,
         meta: &Meta,
@@ -86,7 +89,9 @@ impl Report {
     ) -> Option<&mut Draft> {
         let mut places = places.into_iter();
         let (span, label) = places.next()?;
-        Some(self.add(meta, span, message()).label(label).also_each(places))
+        let draft = self.add(meta, span, message()).label(label).also_each(places);
+        draft.peers = draft.related.len();
+        Some(draft)
     }
 
     /// A finding that is about no object.
@@ -99,6 +104,7 @@ impl Report {
             message,
             label: None,
             related,
+            peers: 0,
             help: None,
             level: None,
             fix: None,

@@ -4,6 +4,7 @@ use super::fix::Fix;
 use crate::config::Level;
 use crate::manifest::Identity;
 use crate::project::Location;
+use crate::source::Span;
 
 #[derive(Clone, Debug)]
 pub struct Related {
@@ -22,8 +23,11 @@ pub struct Finding {
     pub label: Option<String>,
     pub related: Vec<Related>,
     pub help: Option<String>,
+    /// None also where the text may not be edited.
     pub fix: Option<Fix>,
     pub(super) about: Option<About>,
+    /// Each place that has the fault, as it was read: before blame.
+    pub(super) places: Vec<Span>,
 }
 
 impl Finding {

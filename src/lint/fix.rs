@@ -19,11 +19,21 @@ pub enum Edit {
     Set { anchor: Span, path: Vec<Str>, value: String },
     /// Removes the entry whose key or scalar is at `span`.
     Remove { span: Span },
+    /// Deletes a comment or a part of one, and its line if nothing else is on it.
+    Erase { span: Span },
 }
 
 impl Edit {
     pub fn set(anchor: Span, path: &[&str], value: impl Into<String>) -> Self {
         Self::Set { anchor, path: path.iter().copied().map(Str::from).collect(), value: value.into() }
+    }
+
+    pub(super) fn span(&self) -> Span {
+        let (Self::Replace { span, .. }
+        | Self::Set { anchor: span, .. }
+        | Self::Remove { span }
+        | Self::Erase { span }) = self;
+        *span
     }
 }
 

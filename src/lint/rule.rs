@@ -1,6 +1,7 @@
 use std::fmt;
 
 use super::draft::Report;
+use super::suppression::Unused;
 use crate::admission::Subject;
 use crate::config::Level;
 use crate::manifest::Object;
@@ -48,6 +49,8 @@ pub enum Check {
     Workload(for<'a> fn(&'a Subject<'a>, &Model<'a>, &mut Report)),
     /// Each bundle.
     Bundle(fn(&Model<'_>, &mut Report)),
+    /// Each suppression that silenced nothing, after all other rules have run.
+    Suppression(fn(&Unused<'_>, &mut Report)),
 }
 
 #[derive(Debug)]

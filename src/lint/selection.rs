@@ -14,6 +14,8 @@ pub struct Selection {
     pub select: Vec<String>,
     pub ignore: Vec<String>,
     pub shows_advice: bool,
+    /// Whether comments and annotations silence nothing.
+    pub forbids_inline_suppressions: bool,
 }
 
 impl Selection {

@@ -1,1 +1,165 @@
+//! `--write-baseline` and `--baseline`.
 
+use std::fs;
+
+use crate::support::{Output, Scratch, podfit};
+use crate::suppression::WEB;
+
+/// Users keep such files for years, so this one never changes.
+const VERSION_1: &str = include_str!("../fixtures/baseline/version-1.baseline");
+const BROKEN: &str = "apiVersion: v1\nkind: a: b\n---\n";
+const CHECK: &str = "check --select memory-limit-missing,invalid-yaml";
+
+fn project() -> Scratch {
+    Scratch::new().with("apps/web.yaml", WEB).with("broken.yaml", BROKEN.repeat(2))
+}
+
+fn adopted() -> Scratch {
+    project().with("accepted", VERSION_1).with("podfit.yaml", "baseline: accepted")
+}
+
+fn run(folder: &Scratch, options: &str) -> Output {
+    folder.run(&format!("{CHECK} {options}"))
+}
+
+fn read(folder: &Scratch, name: &str) -> String {
+    fs::read_to_string(folder.path(name)).unwrap()
+}
+
+#[test]
+fn writing_passes_and_gives_version_1() {
+    let folder = project().with("podfit.yaml", "baseline: accepted");
+    for _ in 0..2 {
+        let output = run(&folder, "--write-baseline accepted");
+        assert!(
+            output.code == 0 && output.stdout.contains("Baselined (3 findings): accepted in accepted."),
+            "{output}"
+        );
+        assert_eq!(read(&folder, "accepted"), VERSION_1);
+    }
+    assert_eq!(run(&folder, "").code, 0);
+    assert_eq!(run(&folder, "--no-baseline --format json").rules().len(), 3);
+}
+
+#[test]
+fn the_working_directory_does_not_matter() {
+    for folder in [project(), project().with(".git/HEAD", "")] {
+        let apps = folder.path("apps");
+        assert_eq!(podfit(&apps, &format!("{CHECK} .. --write-baseline ../accepted")).code, 0);
+        assert_eq!(read(&folder, "accepted"), VERSION_1);
+        let output = podfit(&apps, &format!("{CHECK} --baseline ../accepted"));
+        assert!(output.code == 0 && !output.stdout.contains("Gone"), "{output}");
+    }
+}
+
+#[test]
+fn one_kept_outside_the_repository_holds_for_any_checkout() {
+    let elsewhere = Scratch::new();
+    let path = elsewhere.path("accepted");
+    run(&project().with(".git/HEAD", ""), &format!("--write-baseline {}", path.display()));
+    assert_eq!(run(&project().with(".git/HEAD", ""), &format!("--baseline {}", path.display())).code, 0);
+}
+
+#[test]
+fn moved_and_lessened_findings_stay_accepted() {
+    let (head, containers) = WEB.split_at(WEB.find("      - name: app").unwrap());
+    let (app, proxy) = containers.split_at(containers.find("      - name: proxy").unwrap());
+    let cases = [
+        format!("# a note\n\n{{apiVersion: v1, kind: Namespace, metadata: {{name: shop}}}}\n---\n{WEB}"),
+        [head, proxy, app].concat(),
+        [head, proxy].concat(),
+        [head, app, "      - {name: proxy, image: proxy:2}\n"].concat(),
+        WEB.replace("256Mi", "1Gi").replace('\n', "\r\n"),
+    ];
+    for manifest in cases {
+        let output = run(&adopted().with("apps/web.yaml", &manifest), "");
+        assert!(output.code == 0 && !output.stdout.contains("Gone"), "{manifest}{output}");
+    }
+}
+
+#[test]
+fn nothing_new_is_hidden() {
+    let cases = [
+        ("apps/web.yaml", format!("{WEB}      - {{name: third, image: a}}\n"), "memory-limit-missing"),
+        ("apps/web.yaml", WEB.replace("name: proxy", "name: other"), "memory-limit-missing"),
+        ("apps/web.yaml", format!("{WEB}---\n{}", WEB.replace("shop", "bank")), "memory-limit-missing"),
+        ("apps/copy.yaml", WEB.to_owned(), "memory-limit-missing"),
+        ("broken.yaml", BROKEN.repeat(3), "invalid-yaml"),
+        (
+            "podfit.yaml",
+            "{baseline: accepted, rules: {memory-limit-missing: error}}".to_owned(),
+            "memory-limit-missing",
+        ),
+    ];
+    for (name, content, rule) in cases {
+        assert_eq!(run(&adopted().with(name, &content), "--format json").rules(), [rule], "{content}");
+    }
+}
+
+#[test]
+fn a_file_that_clusters_share_is_accepted_once_for_all() {
+    let clusters = "clusters: [{name: a, files: [apps/**]}, {name: b, files: [apps/**]}]";
+    let folder = project().with("podfit.yaml", clusters);
+    assert!(run(&folder, "--write-baseline accepted").stdout.contains("Baselined (3 findings)"));
+    assert_eq!(read(&folder, "accepted"), VERSION_1);
+}
+
+#[test]
+fn stale_entries_are_remarked_on() {
+    let mended = adopted().with("apps/web.yaml", WEB.replace("requests", "limits"));
+    let output = run(&mended, "");
+    assert!(output.code == 0 && output.stdout.contains("Gone (1 finding)"), "{output}");
+    fs::remove_file(mended.path("broken.yaml")).unwrap();
+    assert!(run(&mended, "").stdout.contains("Gone (3 findings)"));
+    assert!(!run(&adopted(), "--ignore invalid-yaml").stdout.contains("Gone"));
+}
+
+#[test]
+fn a_bad_baseline_is_a_clear_error() {
+    let cases = [
+        ("version: 2\nfindings: {new: form}\n".to_owned(), "a newer podfit wrote it"),
+        (WEB.to_owned(), "accepted is not a baseline"),
+        ("some words".to_owned(), "expected a baseline"),
+        (VERSION_1.replace("level: error", "level: eror"), "did you mean `error`?"),
+        (VERSION_1.replace("count", "cuont"), "accepted:14:3"),
+    ];
+    for (content, expected) in cases {
+        let output = run(&adopted().with("accepted", content), "");
+        assert!(output.code == 2 && output.stderr.contains(expected), "{output}");
+    }
+    let output = run(&project(), "--baseline absent");
+    assert!(output.code == 2 && output.stderr.contains("--write-baseline absent"), "{output}");
+}
+
+#[test]
+fn only_a_baseline_is_overwritten() {
+    let newer = VERSION_1.replace("version: 1", "version: 2");
+    for content in [WEB, "# notes\n", "version: 1\nservices: {}\n", "findings: []\n", "a: b: c", &newer] {
+        let folder = project().with("target", content);
+        assert_eq!(run(&folder, "--write-baseline target").code, 2, "{content}");
+        assert_eq!(read(&folder, "target"), content);
+    }
+    for content in ["", "version: 1\nfindings: []\n", &format!("{VERSION_1}<<<<<<< HEAD\n")] {
+        let folder = project().with("target", content);
+        assert_eq!(run(&folder, "--write-baseline target").code, 0, "{content}");
+        assert_eq!(read(&folder, "target"), VERSION_1);
+    }
+    for target in ["apps", "absent/accepted", "-"] {
+        assert_eq!(run(&project(), &format!("--write-baseline {target}")).code, 2, "{target}");
+    }
+}
+
+#[test]
+fn empty_input_does_not_wipe_a_baseline() {
+    let folder = adopted();
+    assert_eq!(run(&folder, "- --write-baseline accepted").code, 2);
+    assert_eq!(read(&folder, "accepted"), VERSION_1);
+}
+
+#[test]
+fn odd_names_survive_the_file() {
+    let manifest = WEB.replace("name: app", r#"name: "a: #\e\n---""#);
+    let folder = Scratch::new().with("a, 100% #.yaml", manifest);
+    run(&folder, "--write-baseline accepted");
+    assert_eq!(run(&folder, "--baseline accepted").code, 0);
+}

@@ -1,1 +1,210 @@
+//! Comments, annotations and overrides, and the rule that watches them.
 
+use crate::support::{Scratch, array, text};
+
+const CHECK: &str = "check --format json --select memory-limit-missing,unused-suppression";
+const IGNORE: &str = "# podfit: ignore[memory-limit-missing] a reason";
+
+/// The `resources` of its containers are on lines 12 and 16, and neither has a limit.
+pub const WEB: &str = "\
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+      - name: app
+        image: web:1
+        resources:
+          requests: {cpu: 100m, memory: 256Mi}
+      - name: proxy
+        image: proxy:1
+        resources:
+          requests: {cpu: 10m, memory: 32Mi}
+";
+
+fn above(line: usize, comment: &str) -> String {
+    let mut lines: Vec<_> = WEB.lines().collect();
+    lines.insert(line - 1, comment);
+    lines.join("\n") + "\n"
+}
+
+fn beside(line: usize, comment: &str) -> String {
+    (1..)
+        .zip(WEB.lines())
+        .map(|(n, text)| if n == line { format!("{text} {comment}\n") } else { format!("{text}\n") })
+        .collect()
+}
+
+fn annotated(holder: &str, ids: &str) -> String {
+    WEB.replace(holder, &format!("annotations: {{podfit/ignore: '{ids}'}}, {holder}"))
+}
+
+/// Each container that is reported, and `unused` for each unused suppression.
+fn reported(folder: &Scratch, options: &str) -> String {
+    let report = folder.run(&format!("{CHECK} {options}")).json();
+    let mut words = Vec::new();
+    for finding in array(&report["findings"]) {
+        if finding["rule"] == "unused-suppression" {
+            words.push("unused");
+            continue;
+        }
+        let manifest = std::fs::read_to_string(folder.path(text(&finding["file"]))).unwrap();
+        for place in std::iter::once(finding).chain(array(&finding["related"])) {
+            let before: String = manifest.lines().take(place["line"].as_u64().unwrap() as usize).collect();
+            words.push(if before.rfind("name: proxy") > before.rfind("name: app") { "proxy" } else { "app" });
+        }
+    }
+    words.sort_unstable();
+    words.join(" ")
+}
+
+fn folder(manifest: &str) -> Scratch {
+    Scratch::new().with("web.yaml", manifest)
+}
+
+#[test]
+fn a_comment_covers_its_line_or_the_node_below() {
+    let cases = [
+        (WEB.to_owned(), "app proxy"),
+        (beside(12, IGNORE), "proxy"),
+        (beside(16, IGNORE), "app"),
+        (above(12, IGNORE), "proxy"),
+        (above(10, IGNORE), "proxy"),
+        (above(14, &format!("      {IGNORE}\n\n      # more\n      {IGNORE}")), "app"),
+        (above(9, IGNORE), ""),
+        (above(4, IGNORE), ""),
+        (above(1, IGNORE), ""),
+        (above(1, &format!("{IGNORE}\n---")), ""),
+        (above(1, &format!("--- {IGNORE}")), ""),
+        (above(1, "#podfit:ignore[ bare-pod , memory-limit-missing ]"), ""),
+        (above(1, IGNORE) + "---\n" + &WEB.replace("web", "api"), "app proxy"),
+        (above(2, IGNORE), "app proxy unused"),
+        (above(11, IGNORE), "app proxy unused"),
+        (beside(10, IGNORE), "app proxy unused"),
+        (above(12, "# podfit: ignore[bare-pod]"), "app proxy"),
+    ];
+    for (manifest, expected) in cases {
+        assert_eq!(reported(&folder(&manifest), ""), expected, "{manifest}");
+        assert_eq!(reported(&folder(&manifest.replace('\n', "\r\n")), ""), expected, "with CRLF: {manifest}");
+    }
+}
+
+#[test]
+fn text_that_looks_like_a_comment_is_none() {
+    let cases = [
+        above(12, &format!("        args:\n        - |\n          {IGNORE}")),
+        above(12, &format!("        workingDir: \"a\n          {IGNORE}\"")),
+        WEB.replace(
+            "- name: app\n        image: web:1\n        resources:\n         ",
+            &format!("- {{name: app, image: 'a {IGNORE}', resources: {{"),
+        )
+        .replace("256Mi}", "256Mi}}}"),
+        above(12, &format!("        # tty: true  {IGNORE}")),
+        above(12, "        # podfit: checked by hand"),
+    ];
+    for manifest in cases {
+        assert_eq!(reported(&folder(&manifest), ""), "app proxy", "{manifest}");
+    }
+    let after_a_block = above(12, &format!("        args:\n        - |\n          {IGNORE}\n        {IGNORE}"));
+    assert_eq!(reported(&folder(&after_a_block), ""), "proxy");
+}
+
+#[test]
+fn an_annotation_covers_its_object() {
+    for holder in ["name: web", "labels: {app: web}}\n    spec"] {
+        assert_eq!(reported(&folder(&annotated(holder, "bare-pod, memory-limit-missing")), ""), "");
+    }
+    let limited = annotated("name: web", "memory-limit-missing").replace("requests", "limits");
+    assert_eq!(reported(&folder(&limited), ""), "unused");
+}
+
+#[test]
+fn overrides_cover_files_and_objects() {
+    let cases = [
+        ("files: ['*.yaml']", ""),
+        ("files: [dev/**]", "app proxy"),
+        ("objects: ['Deployment/w*']", ""),
+        ("objects: [Deployment/shop/web]", ""),
+        ("objects: [StatefulSet/web]", "app proxy"),
+        ("files: [dev/**], objects: [Deployment/web]", "app proxy"),
+    ];
+    for (scope, expected) in cases {
+        let config = format!("overrides: [{{{scope}, rules: {{memory-limit-missing: off}}, reason: a vendor's}}]");
+        assert_eq!(reported(&folder(WEB).with("podfit.yaml", config), ""), expected, "{scope}");
+    }
+}
+
+#[test]
+fn inline_suppressions_can_be_forbidden() {
+    for manifest in [above(1, IGNORE), beside(12, IGNORE), annotated("name: web", "memory-limit-missing")] {
+        assert_eq!(reported(&folder(&manifest), "--forbid-inline-suppressions"), "app proxy");
+        assert_eq!(reported(&folder(&manifest).with("podfit.yaml", "forbidInlineSuppressions: true"), ""), "app proxy");
+    }
+}
+
+#[test]
+fn the_summary_counts_what_is_suppressed() {
+    let output = folder(&above(1, IGNORE)).run("check --select memory-limit-missing");
+    assert!(output.code == 0 && output.stdout.contains("Suppressed (1 finding)"), "{output}");
+}
+
+#[test]
+fn a_suppression_is_unused_only_if_its_rule_ran() {
+    let idle = above(1, IGNORE).replace("requests", "limits");
+    let cases = [
+        ("", "", true),
+        ("", "--ignore memory-limit-missing", false),
+        ("rules: {memory-limit-missing: off}", "", false),
+        ("rules: {memory-limit-missing: advice}", "", false),
+        ("rules: {memory-limit-missing: advice}", "--advice", true),
+        ("overrides: [{objects: [Deployment/web], rules: {memory-limit-missing: off}}]", "", false),
+    ];
+    for (config, options, expected) in cases {
+        let rules = folder(&idle).with("podfit.yaml", config).run(&format!("check --format json {options}")).rules();
+        assert_eq!(rules.contains(&"unused-suppression".to_owned()), expected, "{config} {options}");
+    }
+    assert_eq!(reported(&folder(&idle.replace("256Mi", "lots")), ""), "");
+    assert_eq!(reported(&folder(&idle.replace("ignore[", "ignore[unused-suppression, ")), ""), "");
+}
+
+#[test]
+fn a_suppression_that_one_cluster_needs_is_used() {
+    let defaults = "{apiVersion: v1, kind: LimitRange, metadata: {name: d, namespace: shop}, \
+                    spec: {limits: [{type: Container, default: {memory: 1Gi}}]}}";
+    let clusters =
+        |second| format!("clusters: [{{name: a, files: [web.yaml, range.yaml]}}, {{name: b, files: [{second}]}}]");
+    let folder = folder(&above(1, IGNORE)).with("range.yaml", defaults);
+    assert_eq!(reported(&folder.with("podfit.yaml", clusters("web.yaml")), ""), "");
+    let folder = self::folder(&above(1, IGNORE)).with("range.yaml", defaults);
+    assert_eq!(reported(&folder.with("podfit.yaml", clusters("range.yaml")), ""), "unused");
+}
+
+#[test]
+fn mistakes_in_a_comment_are_explained() {
+    let comments = ["ignore", "ignore[]", "ignore[memory-limit-missing", "disable[x]", "ignore[memory-limt-missing]"];
+    let comments: Vec<_> = comments.iter().map(|comment| format!("# podfit: {comment}")).collect();
+    let report = folder(&above(1, &comments.join("\n"))).run("check --format json --select unused-suppression").json();
+    let helps: Vec<_> = array(&report["findings"]).iter().map(|finding| text(&finding["help"])).collect();
+    assert_eq!(helps[..4], ["write `# podfit: ignore[rule-id] reason`"; 4]);
+    assert_eq!(helps[4..], ["did you mean `memory-limit-missing`?"]);
+}
+
+#[test]
+fn the_fix_removes_only_what_is_idle() {
+    let cases = [
+        (above(11, &format!("        {IGNORE}")), WEB.to_owned()),
+        (beside(11, IGNORE), WEB.to_owned()),
+        (beside(11, "# podfit: ignore[invalid-yaml, memory-limit-missing]"), WEB.to_owned()),
+        (beside(12, &IGNORE.replace('[', "[invalid-yaml, ")), beside(12, IGNORE)),
+        (beside(12, &IGNORE.replace(']', ",invalid-yaml]")), beside(12, IGNORE)),
+    ];
+    for (before, after) in cases {
+        let folder = folder(&before);
+        folder.run("check --fix --select input,memory-limit-missing");
+        assert_eq!(std::fs::read_to_string(folder.path("web.yaml")).unwrap(), after);
+    }
+}

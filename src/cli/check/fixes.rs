@@ -1,0 +1,81 @@
+//! `--fix`, `--unsafe-fixes` and `--diff`.
+
+use std::io;
+
+use super::{diff, save};
+use crate::cli::{Console, Result};
+use crate::lint::{Finding, Repair, Revision, Safety};
+use crate::project::Project;
+use crate::source::{FileId, Sources};
+use crate::words::count;
+
+#[derive(Debug, clap::Args)]
+#[group(id = "fixes")]
+pub(super) struct Args {
+    /// Make the fixes that keep the author's meaning, and report what remains.
+    #[arg(long, help_heading = "Fixes")]
+    fix: bool,
+    /// As --fix, and also those that are only likely to be what was meant.
+    #[arg(long, help_heading = "Fixes")]
+    unsafe_fixes: bool,
+    /// Print the fixes as a diff in place of the report, and change no file.
+    #[arg(long, help_heading = "Fixes")]
+    pub diff: bool,
+}
+
+impl Args {
+    /// Makes or shows the fixes, and leaves `project` as its files now are. Returns a remark on what was fixed.
+    pub fn apply(
+        &self,
+        project: &mut Project,
+        check: impl Fn(&Project) -> Vec<Finding>,
+        console: &Console,
+    ) -> Result<Option<String>> {
+        if !(self.fix || self.unsafe_fixes || self.diff) {
+            return Ok(None);
+        }
+        let safety = if self.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
+        let Repair { revisions, refusals } = Repair::run(project, safety, check);
+        refusals.iter().for_each(|(name, reason)| console.note(&format!("{name} is not fixed: {reason}")));
+        if self.diff {
+            self.preview(project, revisions, console)?;
+            return Ok(None);
+        }
+        let mut saved = Vec::new();
+        for revision in revisions {
+            match store(&project.sources, &revision) {
+                Ok(()) => saved.push(revision),
+                Err(error) => {
+                    console.note(&format!("{} is not fixed: {error}", project.sources[revision.before].name));
+                    revision.undo(project);
+                }
+            }
+        }
+        let (findings, files) = tally(&saved);
+        Ok((!saved.is_empty()).then(|| format!("Fixed ({findings}): {files} changed.")))
+    }
+
+    fn preview(&self, project: &mut Project, revisions: Vec<Revision>, console: &Console) -> Result<()> {
+        let sources = &project.sources;
+        console.print(|out, style| {
+            revisions.iter().try_for_each(|new| diff::write(out, &sources[new.before], &sources[new.after], style))
+        })?;
+        let (findings, files) = tally(&revisions);
+        console.note(&match (revisions.is_empty(), self.unsafe_fixes) {
+            (false, _) => format!("this would fix {findings} in {files}; nothing was written"),
+            (true, false) => "there is no safe fix to make; `--unsafe-fixes --diff` shows likely ones".to_owned(),
+            (true, true) => "there is no fix to make".to_owned(),
+        });
+        revisions.into_iter().for_each(|revision| revision.undo(project));
+        Ok(())
+    }
+}
+
+fn tally(revisions: &[Revision]) -> (String, String) {
+    (count(revisions.iter().map(|revision| revision.fixes).sum::<usize>(), "finding"), count(revisions.len(), "file"))
+}
+
+fn store(sources: &Sources, revision: &Revision) -> io::Result<()> {
+    let bytes = |file: FileId| sources[file].encoding.encode(&sources[file].text).ok_or(io::ErrorKind::InvalidData);
+    save::write(&sources[revision.before].path, &bytes(revision.after)?, Some(&bytes(revision.before)?))
+}

@@ -1,0 +1,71 @@
+//! `podfit check`.
+
+mod baseline;
+mod diff;
+mod fixes;
+mod save;
+
+use super::{Console, Failure, Result, Status, input, outputs};
+use crate::config::FailOn;
+use crate::lint::{Selection, Survey};
+use crate::project::Project;
+use crate::report::findings::Run;
+
+#[derive(Debug, clap::Args)]
+#[group(id = "check")]
+pub(super) struct Args {
+    #[command(flatten)]
+    input: input::Args,
+    /// Run only these rules or categories, separated by commas.
+    #[arg(long, value_name = "RULES", value_delimiter = ',', help_heading = "Rules")]
+    select: Vec<String>,
+    /// Leave out these rules or categories, separated by commas.
+    #[arg(long, value_name = "RULES", value_delimiter = ',', help_heading = "Rules")]
+    ignore: Vec<String>,
+    /// Report advice too.
+    #[arg(long, help_heading = "Rules")]
+    advice: bool,
+    /// The lowest level that fails the run [default: warning]
+    #[arg(long, value_name = "LEVEL", help_heading = "Rules")]
+    fail_on: Option<FailOn>,
+    /// Let no comment or annotation silence a finding.
+    #[arg(long, help_heading = "Rules")]
+    forbid_inline_suppressions: bool,
+    #[command(flatten)]
+    baseline: baseline::Args,
+    #[command(flatten)]
+    fixes: fixes::Args,
+    #[command(flatten)]
+    outputs: outputs::Args,
+}
+
+pub(super) fn run(args: &Args, console: &Console) -> Result {
+    let mut project = args.input.load()?;
+    let settings = &project.config.settings;
+    let fail_on = args.fail_on.unwrap_or(settings.fail_on);
+    let selection = Selection {
+        select: args.select.clone(),
+        ignore: args.ignore.clone(),
+        shows_advice: args.advice || fail_on == FailOn::Advice,
+        forbids_inline_suppressions: args.forbid_inline_suppressions || settings.forbid_inline_suppressions,
+    };
+    selection.validate(&project.config, &project.sources).map_err(|error| Failure::at(&error, &project.sources))?;
+    let mut baseline = args.baseline.read(&mut project)?;
+    let check = |project: &Project| Survey::of(project, &selection).outcome(project, baseline.as_ref()).findings;
+    let fixed = args.fixes.apply(&mut project, check, console)?;
+
+    let survey = Survey::of(&project, &selection);
+    if survey.is_empty() {
+        args.input.demand_objects(&project)?;
+    }
+    if let Some(written) = args.baseline.write(&mut project, &survey)? {
+        console.note(&format!("wrote {}", written.name));
+        baseline = Some(written);
+    }
+    let mut outcome = survey.outcome(&project, baseline.as_ref());
+    outcome.remarks.splice(..0, fixed);
+    if !args.fixes.diff {
+        args.outputs.write(Run { project: &project, outcome: &outcome }, console)?;
+    }
+    Ok(Status::failed_if(outcome.findings.iter().any(|finding| fail_on.fails(finding.level))))
+}

@@ -1,0 +1,110 @@
+//! The baseline file. Every later podfit must read each version that was ever written.
+
+use std::path::Path;
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+
+use super::{Baseline, Entry};
+use crate::config::Level;
+use crate::source::{FileId, InputError, Sources};
+use crate::yaml::typed;
+
+const VERSION: u64 = 1;
+const HEADING: &str = "# podfit baseline: findings that are accepted. `podfit check --write-baseline FILE` writes it.";
+
+/// What every version has.
+#[derive(Default, Deserialize)]
+#[serde(expecting = "a baseline")]
+struct Envelope {
+    version: Option<u64>,
+    findings: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+struct Version1 {
+    version: u64,
+    #[serde(default)]
+    findings: Vec<Record>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields, expecting = "a finding")]
+struct Record {
+    file: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    object: String,
+    rule: String,
+    #[serde(with = "LevelName")]
+    level: Level,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    fields: Vec<String>,
+    /// Of findings that are the same in all the above, if there are several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    count: Option<usize>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(remote = "Level", rename_all = "lowercase")]
+enum LevelName {
+    Advice,
+    Warning,
+    Error,
+}
+
+impl Baseline {
+    /// Reads the file at the absolute `path`.
+    pub fn read(sources: &mut Sources, path: &Path) -> Result<Self, InputError> {
+        let mut baseline = Self::empty(sources, path);
+        let help = format!("`podfit check --write-baseline {}` writes it", baseline.name);
+        let file = sources.load(path).map_err(|error| error.help(help))?;
+        match typed::read(sources, file)? {
+            Envelope { version: Some(VERSION), .. } => {}
+            Envelope { version: Some(version), .. } => return Err(other_version(&baseline.name, version)),
+            _ if sources[file].text.trim().is_empty() => {}
+            _ => return Err(InputError::new(format!("{} is not a baseline: it has no `version`", baseline.name))),
+        }
+        for Record { file, object, rule, level, mut fields, count } in typed::read::<Version1>(sources, file)?.findings
+        {
+            fields.sort();
+            let total = baseline.entries.entry(Entry { file, object, rule, fields, level }).or_default();
+            *total = total.saturating_add(count.unwrap_or(1));
+        }
+        Ok(baseline)
+    }
+
+    /// Refuses unless writing a baseline over `file` loses nothing else.
+    pub fn may_replace(sources: &Sources, file: FileId) -> Result<(), InputError> {
+        let (name, text) = (&sources[file].name, &sources[file].text);
+        // The heading vouches for one that no longer parses, as after a merge conflict.
+        let is_ours = text.trim().is_empty() || text.starts_with(HEADING);
+        match typed::read(sources, file) {
+            Ok(Envelope { version: Some(version), findings })
+                if version > VERSION && (is_ours || findings.is_some()) =>
+            {
+                Err(other_version(name, version))
+            }
+            Ok(Envelope { findings: Some(_), .. }) if typed::read::<Version1>(sources, file).is_ok() => Ok(()),
+            _ if is_ours => Ok(()),
+            _ => Err(InputError::new(format!("{name} is not a baseline, so it is not overwritten"))
+                .help("`--write-baseline` takes the file to write, such as podfit.baseline")),
+        }
+    }
+
+    pub fn text(&self) -> Result<String, InputError> {
+        let records = self.entries.iter().map(|(entry, &count)| {
+            let Entry { file, object, rule, fields, level } = entry.clone();
+            Record { file, object, rule, level, fields, count: (count > 1).then_some(count) }
+        });
+        match serde_yaml::to_string(&Version1 { version: VERSION, findings: records.collect() }) {
+            Ok(yaml) => Ok(format!("{HEADING}\n{yaml}")),
+            Err(error) => Err(InputError::new(format!("cannot write {}: {error}", self.name))),
+        }
+    }
+}
+
+fn other_version(name: &str, version: u64) -> InputError {
+    InputError::new(format!("{name} is a baseline of version {version}, and this podfit reads version {VERSION}"))
+        .maybe_help((version > VERSION).then(|| "a newer podfit wrote it; upgrade this one".to_owned()))
+}

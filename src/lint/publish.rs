@@ -1,0 +1,121 @@
+//! Turns what rules draft into findings: blame, suppression, levels, and one finding for one cause.
+
+use rustc_hash::FxHashSet;
+
+use super::draft::Draft;
+use super::engine::Drafts;
+use super::fix::{Edit, Fix};
+use super::suppression::{Suppressions, Unused};
+use super::{Finding, Related, Rule, Selection};
+use crate::config::Level;
+use crate::project::{Blame, Bundle, Location, Project};
+use crate::source::Span;
+use crate::words;
+
+pub(super) struct Publisher<'a> {
+    project: &'a Project,
+    selection: &'a Selection,
+    blame: Blame<'a>,
+    suppressions: Suppressions<'a>,
+    /// The rule, place and object of each finding that a suppression covers.
+    suppressed: FxHashSet<(&'static str, Location, Option<Location>)>,
+}
+
+/// One of the places that have a finding's fault.
+struct Place {
+    span: Span,
+    location: Location,
+    label: Option<String>,
+    is_suppressed: bool,
+}
+
+impl<'a> Publisher<'a> {
+    pub fn new(project: &'a Project, selection: &'a Selection) -> Self {
+        let (blame, suppressions) = (Blame::new(project), Suppressions::new(project));
+        Self { project, selection, blame, suppressions, suppressed: FxHashSet::default() }
+    }
+
+    pub fn publish(&mut self, drafts: Drafts) -> Vec<Finding> {
+        let mut findings: Vec<_> = drafts.into_iter().filter_map(|(rule, draft)| self.finding(rule, draft)).collect();
+        silence_replaced(&mut findings);
+        findings
+    }
+
+    /// To be asked once the findings of every bundle are published.
+    pub fn unused_suppressions(&mut self, bundles: &[Bundle<'_>], rules: &[&'static Rule]) -> Vec<Unused<'a>> {
+        self.suppressions.unused(&mut self.blame, bundles, self.selection, rules)
+    }
+
+    pub fn remark(&self) -> Option<String> {
+        let findings = words::count(self.suppressed.len(), "finding");
+        (!self.suppressed.is_empty()).then(|| match self.selection.forbids_inline_suppressions {
+            true => format!("Not suppressed ({findings}): comments and annotations are forbidden."),
+            false => format!("Suppressed ({findings}): by a comment or an annotation."),
+        })
+    }
+
+    fn finding(&mut self, rule: &'static Rule, draft: Draft) -> Option<Finding> {
+        let Draft { about, span, message, label, mut related, peers, help, level, mut fix } = draft;
+        // Suppressions are asked first, so that one is in use even if its finding is hidden or replaced.
+        let whole = about.as_ref().is_some_and(|about| self.suppressions.cover_object(rule, about, &mut self.blame));
+        let peers = related.drain(..peers).map(|(span, label)| (span, Some(label)));
+        let places = std::iter::once((span, label)).chain(peers).map(|(span, label)| {
+            let location = self.blame.locate(span);
+            Place { span, location, label, is_suppressed: self.suppressions.cover(rule, location) || whole }
+        });
+        let mut places: Vec<_> = places.collect();
+
+        let open = places.iter().find(|place| !place.is_suppressed);
+        let location = open.or(places.first())?.location;
+        let (file, object) = (&self.project.sources[location.file()], about.as_ref().map(|about| &about.id));
+        let level = self.selection.level(rule, level.unwrap_or(rule.level), &self.project.config, file, object)?;
+        if open.is_none() {
+            self.suppressed.insert((rule.id, location, about.as_ref().map(|about| self.blame.locate(about.span))));
+        }
+        if !self.selection.forbids_inline_suppressions {
+            for suppressed in places.extract_if(.., |place| place.is_suppressed) {
+                fix = fix.and_then(|fix| spare(fix, suppressed.span));
+            }
+        }
+
+        let spans = places.iter().map(|place| place.span).collect();
+        let mut places = places.into_iter();
+        let Place { span, location, label, .. } = places.next()?;
+        let supplier = self.blame.supplier(span);
+        let peers = places.map(|place| (place.location, place.label.unwrap_or_default()));
+        let others = related.into_iter().map(|(span, message)| (self.blame.locate(span), message));
+        let related = peers.chain(others).chain(supplier).map(|(location, message)| Related { location, message });
+        Some(Finding {
+            rule,
+            level,
+            message,
+            location,
+            label,
+            related: related.collect(),
+            help,
+            fix,
+            about,
+            places: spans,
+        })
+    }
+}
+
+/// The fix without its edits at `place`. None if they cannot be told from the others.
+fn spare(mut fix: Fix, place: Span) -> Option<Fix> {
+    let is_there = |edit: &mut Edit| place.contains(edit.span());
+    (fix.edits.extract_if(.., is_there).count() > 0 && !fix.edits.is_empty()).then_some(fix)
+}
+
+/// Only a finding that is reported silences another, and advice silences only advice.
+fn silence_replaced(findings: &mut Vec<Finding>) {
+    let mut silenced: FxHashSet<(Span, &str, bool)> = FxHashSet::default();
+    for finding in findings.iter() {
+        let Some(about) = &finding.about else { continue };
+        silenced.extend(finding.rule.replaces.iter().map(|&id| (about.span, id, finding.level == Level::Advice)));
+    }
+    findings.retain(|finding| {
+        let is_silenced_by =
+            |advice| finding.about.as_ref().is_some_and(|a| silenced.contains(&(a.span, finding.rule.id, advice)));
+        !(is_silenced_by(false) || (finding.level == Level::Advice && is_silenced_by(true)))
+    });
+}

@@ -1,0 +1,104 @@
+//! Finds the place of an edit in its document.
+
+use crate::lint::lines::Line;
+use crate::source::Span;
+use crate::yaml::{Document, Entry, KeyPath, Node, Step};
+
+/// A document, with the text of its whole file.
+#[derive(Clone, Copy)]
+pub(super) struct Page<'a> {
+    pub text: &'a str,
+    pub document: &'a Document<'a>,
+}
+
+/// A key or a scalar, and the collection that has it.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'a> {
+    pub node: Node<'a>,
+    pub parent: Node<'a>,
+    /// None in a list.
+    pub entry: Option<Entry<'a>>,
+    /// Whether what is written here must be JSON.
+    pub is_json: bool,
+}
+
+impl<'a> Page<'a> {
+    /// None unless `span` is a key or a scalar that stands in one place only.
+    pub fn site(self, span: Span) -> Option<Site<'a>> {
+        let root = self.document.root();
+        let mut site = Site { node: root, parent: root, entry: None, is_json: false };
+        for step in KeyPath::to(root, span).0 {
+            let parent = site.node;
+            site = match step {
+                Step::Key(key) => {
+                    let entry = parent.entries().find(|entry| entry.name() == key)?;
+                    let node = if entry.key.span() == span { entry.key } else { entry.value };
+                    let is_json = self.is_flow(parent) && self.source(entry.key).starts_with('"');
+                    Site { node, parent, entry: Some(entry), is_json }
+                }
+                Step::Item { index, .. } => Site { node: parent.items().nth(index)?, parent, entry: None, ..site },
+            };
+        }
+        (site.node.span() == span && site.node.scalar().is_some() && !self.is_shared(site.node)).then_some(site)
+    }
+
+    /// Whether an alias or a merge key repeats the node.
+    pub fn is_shared(self, node: Node<'_>) -> bool {
+        self.document.aliased.iter().any(|aliased| aliased.contains(node.span()))
+    }
+
+    pub fn source(self, node: Node<'_>) -> &'a str {
+        self.text.get(node.span().range()).unwrap_or_default()
+    }
+
+    pub fn is_flow(self, node: Node<'_>) -> bool {
+        node.scalar().is_none() && self.source(node).starts_with(['{', '['])
+    }
+
+    pub fn is_block_scalar(self, node: Node<'_>) -> bool {
+        let before = self.text.get(..node.span().start as usize).unwrap_or_default();
+        let source = self.source(node);
+        let is_bare = !source.is_empty() && !source.starts_with(['"', '\'']);
+        node.scalar().is_some() && is_bare && (source != node.text() || source.contains('\n') || starts_line(before))
+    }
+
+    pub fn line(self, offset: usize) -> Line<'a> {
+        Line::at(self.text, offset)
+    }
+
+    pub fn column(self, node: Node<'_>) -> usize {
+        start(node) - self.line(start(node)).start
+    }
+
+    /// Whether only blanks come before `offset` on its line.
+    pub fn is_first_on_line(self, offset: usize) -> bool {
+        self.text.get(..offset).is_some_and(starts_line)
+    }
+
+    /// The line end that is in use at `line`.
+    pub fn line_end(self, line: Line<'_>) -> &'static str {
+        let ended = if line.next > line.end() { line.next } else { line.start };
+        if self.text[..ended].ends_with("\r\n") { "\r\n" } else { "\n" }
+    }
+
+    /// The last line of an entry of a block mapping.
+    pub fn last_line(self, entry: Entry<'_>) -> Line<'a> {
+        // The span ends too early where an alias comes last, and indentation does not bind brackets and quotes.
+        let by_indent = self.line(start(entry.key)).last_of_node(self.text, self.column(entry.key));
+        let by_span = start(entry.value) + self.source(entry.value).trim_end().len();
+        if by_span > by_indent.end() && !self.source(entry.value).is_empty() { self.line(by_span) } else { by_indent }
+    }
+}
+
+fn starts_line(before: &str) -> bool {
+    let before = before.trim_end_matches([' ', '\t']);
+    before.is_empty() || before.ends_with('\n')
+}
+
+pub(super) fn start(node: Node<'_>) -> usize {
+    node.span().start as usize
+}
+
+pub(super) fn end(node: Node<'_>) -> usize {
+    node.span().end as usize
+}

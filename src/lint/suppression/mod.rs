@@ -1,0 +1,73 @@
+//! `# podfit: ignore[…]` comments and `podfit/ignore` annotations.
+
+mod comment;
+mod scope;
+mod unused;
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+pub use unused::{Fault, Unused};
+
+use self::comment::Comments;
+use super::Rule;
+use super::draft::About;
+use crate::project::{Blame, Location, Project};
+use crate::source::{FileId, Provenance, Span};
+
+/// The suppressions of a run, and which of them have covered a finding.
+pub(super) struct Suppressions<'a> {
+    project: &'a Project,
+    /// Each file is read when it is first asked about.
+    comments: BTreeMap<FileId, Comments<'a>>,
+    used_names: FxHashSet<Span>,
+    used_annotations: FxHashSet<(Location, &'static str)>,
+}
+
+impl<'a> Suppressions<'a> {
+    pub fn new(project: &'a Project) -> Self {
+        let (used_names, used_annotations) = Default::default();
+        Self { project, comments: BTreeMap::new(), used_names, used_annotations }
+    }
+
+    /// Whether a comment silences the rule at `location`.
+    pub fn cover(&mut self, rule: &Rule, location: Location) -> bool {
+        self.use_comments(rule, location, false)
+    }
+
+    /// Whether the rule is silenced for the whole object, wherever its finding points.
+    pub fn cover_object(&mut self, rule: &Rule, about: &About, blame: &mut Blame<'_>) -> bool {
+        let mut is_covered = self.use_comments(rule, blame.locate(about.span), true);
+        for name in about.ignored_rules.iter().filter(|name| name.value == rule.id) {
+            let homes = self.homes(name.span, blame);
+            self.used_annotations.extend(homes.map(|home| (home, rule.id)));
+            is_covered = true;
+        }
+        is_covered
+    }
+
+    fn use_comments(&mut self, rule: &Rule, location: Location, only_whole_documents: bool) -> bool {
+        let Some(span) = location.span() else { return false };
+        let comments = self.comments_of(span.file).around(span.start as usize);
+        let names = comments.filter(|c| c.scope.is_document || !only_whole_documents).flat_map(|c| &c.names);
+        let used: Vec<_> = names.filter(|name| name.value == rule.id).map(|name| name.span).collect();
+        self.used_names.extend(&used);
+        !used.is_empty()
+    }
+
+    fn comments_of(&mut self, file: FileId) -> &Comments<'a> {
+        self.comments.entry(file).or_insert_with(|| Comments::of(file, &self.project.sources[file].text))
+    }
+
+    fn is_rendered(&self, file: FileId) -> bool {
+        ![Provenance::Disk, Provenance::Stdin].contains(&self.project.sources[file].provenance)
+    }
+
+    /// The places under which the use of an annotation is known. Bundles share its source, and a renderer may
+    /// have copied it to every object of its output.
+    fn homes(&self, annotation: Span, blame: &mut Blame<'_>) -> [Location; 2] {
+        let source = blame.locate(annotation);
+        [source, if self.is_rendered(annotation.file) { Location::File(annotation.file) } else { source }]
+    }
+}

@@ -1,0 +1,172 @@
+//! Which suppressions are of no use.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Suppressions;
+use super::comment::Comment;
+use crate::lint::rule::Check;
+use crate::lint::{Nodes, Rule, Selection, all_rules};
+use crate::manifest::{Body, Meta, Object};
+use crate::project::{Blame, Bundle, Project};
+use crate::source::{FileId, Span};
+use crate::yaml;
+
+#[derive(Debug)]
+pub struct Unused<'a> {
+    pub span: Span,
+    /// The object that it stands in, where that is known.
+    pub object: Option<&'a Meta>,
+    pub fault: Fault<'a>,
+}
+
+#[derive(Debug)]
+pub enum Fault<'a> {
+    Malformed,
+    NoSuchRule(&'a str),
+    /// Its rule ran, and found nothing there. In a comment, `text` is what to delete.
+    Idle {
+        rule: &'static Rule,
+        text: Option<Span>,
+    },
+}
+
+/// Says whether a rule had the chance to report on an object.
+struct Chances<'a> {
+    project: &'a Project,
+    selection: &'a Selection,
+    rules: &'a [&'static Rule],
+    /// The files of the bundles that have no inventory.
+    without_nodes: FxHashSet<FileId>,
+}
+
+impl Chances<'_> {
+    fn had(&self, rule: &Rule, object: &Object, source: FileId) -> bool {
+        let Project { config, sources, .. } = self.project;
+        let is_whole = !matches!(object.body, Body::Partial) && object.meta.fatal_problem().is_none();
+        is_whole
+            && !matches!(rule.check, Check::Suppression(_))
+            && self.rules.iter().any(|ran| ran.id == rule.id)
+            && (rule.nodes == Nodes::Unused || !self.without_nodes.contains(&object.meta.file()))
+            && self.selection.level(rule, rule.level, config, &sources[source], Some(&object.meta.id)).is_some()
+    }
+}
+
+fn rule_named(name: &str) -> Option<&'static Rule> {
+    all_rules().find(|rule| rule.id == name)
+}
+
+impl<'a> Suppressions<'a> {
+    pub fn unused(
+        &mut self,
+        blame: &mut Blame<'_>,
+        bundles: &[Bundle<'_>],
+        selection: &Selection,
+        rules: &[&'static Rule],
+    ) -> Vec<Unused<'a>> {
+        let bare = bundles.iter().filter(|bundle| bundle.inventory.is_empty()).flat_map(|bundle| &bundle.members);
+        let without_nodes = bare.map(|member| member.object.meta.file()).collect();
+        let chances = Chances { project: self.project, selection, rules, without_nodes };
+        let mut unused = self.unused_annotations(blame, &chances);
+        for (file, hosts) in self.hosts(blame) {
+            let pieces = yaml::pieces(file, &self.project.sources[file].text);
+            for comment in self.comments.get(&file).into_iter().flat_map(|comments| &comments.0) {
+                let place = comment.scope.range.start;
+                let document = pieces.partition_point(|piece| piece.span.end as usize <= place);
+                let objects = pieces.get(document).map_or(&[][..], |piece| hosts_at(&hosts, piece.span, comment));
+                unused.extend(self.unused_in(comment, objects, &chances));
+            }
+        }
+        unused
+    }
+
+    fn unused_annotations(&self, blame: &mut Blame<'_>, chances: &Chances<'_>) -> Vec<Unused<'a>> {
+        let mut unused = Vec::new();
+        // What a controller made has the annotations of its template.
+        let is_written = |object: &&Object| object.workload().is_none_or(|workload| workload.owner.is_none());
+        for object in self.project.checked_objects().filter(is_written) {
+            for name in &object.meta.ignored_rules {
+                let homes = self.homes(name.span, blame);
+                let fault = match rule_named(name) {
+                    None => Fault::NoSuchRule(name),
+                    Some(rule) if homes.iter().any(|&home| self.used_annotations.contains(&(home, rule.id))) => {
+                        continue;
+                    }
+                    Some(rule) if chances.had(rule, object, homes[0].file()) => Fault::Idle { rule, text: None },
+                    Some(_) => continue,
+                };
+                unused.push(Unused { span: name.span, object: Some(&object.meta), fault });
+            }
+        }
+        unused
+    }
+
+    /// For each file that has comments, the checked objects that are written in it, in order of their starts.
+    fn hosts(&mut self, blame: &mut Blame<'_>) -> FxHashMap<FileId, Vec<Host<'a>>> {
+        let mut hosts: FxHashMap<FileId, Vec<Host<'a>>> = FxHashMap::default();
+        for object in self.project.checked_objects() {
+            let is_rendered = self.is_rendered(object.meta.file());
+            let source = if is_rendered { blame.locate(object.meta.span).span() } else { Some(object.meta.extent) };
+            if let Some(source) = source.filter(|source| !self.comments_of(source.file).0.is_empty()) {
+                hosts.entry(source.file).or_default().push(Host { start: source.start, is_rendered, object });
+            }
+        }
+        for (&file, hosts) in &mut hosts {
+            // Other values may render other branches of a template.
+            if self.project.sources[file].text.contains("{{") {
+                hosts.retain(|host| !host.is_rendered);
+            }
+            hosts.sort_by_key(|host| host.start);
+        }
+        hosts
+    }
+
+    fn unused_in(&self, comment: &Comment<'a>, hosts: &[Host<'a>], chances: &Chances<'_>) -> Vec<Unused<'a>> {
+        let object = hosts.first().map(|host| &host.object.meta);
+        if comment.names.is_empty() {
+            return vec![Unused { span: comment.span, object, fault: Fault::Malformed }];
+        }
+        let is_idle = |rule: &Rule, name: Span| {
+            let had_chance = |host: &Host<'_>| chances.had(rule, host.object, name.file);
+            !self.used_names.contains(&name) && !hosts.is_empty() && hosts.iter().all(had_chance)
+        };
+        let faults = comment.names.iter().enumerate().filter_map(|(index, name)| {
+            let fault = match rule_named(name) {
+                Some(rule) if is_idle(rule, name.span) => Fault::Idle { rule, text: Some(text_of(comment, index)) },
+                Some(_) => return None,
+                None => Fault::NoSuchRule(name.value),
+            };
+            Some(Unused { span: name.span, object, fault })
+        });
+        faults.collect()
+    }
+}
+
+/// An object, and where it stands in its source file.
+struct Host<'a> {
+    /// Its own start, or that of its name if it was rendered.
+    start: u32,
+    is_rendered: bool,
+    object: &'a Object,
+}
+
+/// The objects that a comment in `document` is about.
+fn hosts_at<'h, 'a>(hosts: &'h [Host<'a>], document: Span, comment: &Comment<'_>) -> &'h [Host<'a>] {
+    let from = |offset: u32| hosts.partition_point(|host| host.start < offset);
+    let (first, end) = (from(document.start), from(document.end));
+    if comment.scope.is_document || hosts.get(first).is_some_and(|host| host.is_rendered) {
+        return &hosts[first..end];
+    }
+    // Of the items of a list, the last that starts before the scope ends.
+    let after = from(comment.scope.range.end as u32).clamp(first, end);
+    &hosts[after.saturating_sub(1).max(first)..after]
+}
+
+/// A name with its comma, or the whole comment if it has no other.
+fn text_of(comment: &Comment<'_>, index: usize) -> Span {
+    let name = |index: usize| comment.names.get(index).map(|name| name.span);
+    match (index.checked_sub(1).and_then(name), name(index), name(index + 1)) {
+        (_, Some(own), Some(next)) => Span { end: next.start, ..own },
+        (Some(previous), Some(own), None) => Span { start: previous.end, ..own },
+        _ => comment.span,
+    }
+}
