@@ -27,7 +27,10 @@ fn fixed_web() -> String {
 fn try_fix(id: &str, example: &Example, faults: &mut Vec<String>) -> Option<String> {
     let manifest = example.manifest.replace(&format!("  {MARK}"), "");
     let folder = example.folder().with("example.yaml", &manifest);
-    let (all, fix) = ("check --advice --format json", format!("check --select {id} --unsafe-fixes"));
+    // A suppression is unused only if the rule that it names has run.
+    let named = manifest.split("ignore[").skip(1).filter_map(|rest| rest.split(']').next());
+    let rules = named.chain([id]).collect::<Vec<_>>().join(",");
+    let (all, fix) = ("check --advice --format json", format!("check --select {rules} --unsafe-fixes"));
     let (mut before, diff) = (folder.run(all).rules(), folder.run(&format!("{fix} --diff")).stdout);
     assert_eq!(read(&folder, "example.yaml"), manifest, "{id}: --diff wrote");
     let output = folder.run(&fix);
@@ -80,11 +83,14 @@ fn a_likely_fix_needs_its_flag_and_the_report_is_of_what_remains() {
 #[test]
 fn what_remains_is_reported_at_its_new_line_and_in_its_namespace() {
     let bare = WEB.replace(", namespace: shop", "");
-    let folder =
-        Scratch::new().with("web.yaml", format!("{bare}---\n{}", bare.replace("web", "api").replace("memory", "x/y")));
-    let remaining = folder.run(&format!("{FIX} -n bank --format json")).stdout;
+    let folder = Scratch::new()
+        .with("web.yaml", format!("{bare}---\n{}", bare.replace("web", "api").replace("memory", "ephemeral-storage")));
+    let remaining = folder.run(&format!("{FIX} -n bank --format json")).json()["findings"].to_string();
     assert!(remaining.contains("bank/api"), "{remaining}");
-    assert_eq!(remaining, folder.run("check --select memory-limit-missing -n bank --format json").stdout);
+    assert_eq!(
+        remaining,
+        folder.run("check --select memory-limit-missing -n bank --format json").json()["findings"].to_string()
+    );
 }
 
 #[test]

@@ -55,11 +55,16 @@ impl<'a> Page<'a> {
         node.scalar().is_none() && self.source(node).starts_with(['{', '['])
     }
 
+    /// Whether it is a scalar under `|` or `>`, or a plain one of several lines.
     pub fn is_block_scalar(self, node: Node<'_>) -> bool {
-        let before = self.text.get(..node.span().start as usize).unwrap_or_default();
+        let is_header = |word: &str| matches!(word.trim_end_matches(|c| matches!(c, '+' | '-' | '1'..='9')), "|" | ">");
+        let is_under_header = || {
+            let above = self.line(start(node)).above(self.text).find(|line| !line.text.trim().is_empty());
+            above.is_some_and(|line| line.text.split_whitespace().any(is_header))
+        };
         let source = self.source(node);
-        let is_bare = !source.is_empty() && !source.starts_with(['"', '\'']);
-        node.scalar().is_some() && is_bare && (source != node.text() || source.contains('\n') || starts_line(before))
+        let is_folded = !source.starts_with(['"', '\'']) && (source != node.text() || source.contains('\n'));
+        node.scalar().is_some() && (is_folded || (self.is_first_on_line(start(node)) && is_under_header()))
     }
 
     pub fn line(self, offset: usize) -> Line<'a> {
@@ -72,7 +77,8 @@ impl<'a> Page<'a> {
 
     /// Whether only blanks come before `offset` on its line.
     pub fn is_first_on_line(self, offset: usize) -> bool {
-        self.text.get(..offset).is_some_and(starts_line)
+        let before = self.text.get(..offset).map(|before| before.trim_end_matches([' ', '\t']));
+        before.is_some_and(|before| before.is_empty() || before.ends_with('\n'))
     }
 
     /// The line end that is in use at `line`.
@@ -88,11 +94,6 @@ impl<'a> Page<'a> {
         let by_span = start(entry.value) + self.source(entry.value).trim_end().len();
         if by_span > by_indent.end() && !self.source(entry.value).is_empty() { self.line(by_span) } else { by_indent }
     }
-}
-
-fn starts_line(before: &str) -> bool {
-    let before = before.trim_end_matches([' ', '\t']);
-    before.is_empty() || before.ends_with('\n')
 }
 
 pub(super) fn start(node: Node<'_>) -> usize {
