@@ -47,6 +47,14 @@ impl Draft {
         self
     }
 
+    /// Further places that have the same fault. A suppression or a baseline accepts each on its own.
+    pub fn likewise(&mut self, places: impl IntoIterator<Item = (Span, String)>) -> &mut Self {
+        let others = self.related.split_off(self.peers);
+        self.related.extend(places);
+        self.peers = self.related.len();
+        self.also_each(others)
+    }
+
     /// What to write instead.
     pub fn help(&mut self, help: impl Into<String>) -> &mut Self {
         self.help = Some(help.into());
@@ -80,7 +88,6 @@ impl Report {
     }
 
     /// One finding with a label on each place, the first being the primary one. None if there is no place.
-    /// A suppression or a baseline accepts each of these places on its own.
     pub fn each(
         &mut self,
         meta: &Meta,
@@ -89,9 +96,7 @@ impl Report {
     ) -> Option<&mut Draft> {
         let mut places = places.into_iter();
         let (span, label) = places.next()?;
-        let draft = self.add(meta, span, message()).label(label).also_each(places);
-        draft.peers = draft.related.len();
-        Some(draft)
+        Some(self.add(meta, span, message()).label(label).likewise(places))
     }
 
     /// A finding that is about no object.

@@ -1,5 +1,6 @@
 //! Comments, annotations and overrides, and the rule that watches them.
 
+use crate::rendering::tools::lacks;
 use crate::support::{Scratch, array, text};
 
 const CHECK: &str = "check --format json --select memory-limit-missing,unused-suppression";
@@ -207,4 +208,48 @@ fn the_fix_removes_only_what_is_idle() {
         folder.run("check --fix --select input,memory-limit-missing");
         assert_eq!(std::fs::read_to_string(folder.path("web.yaml")).unwrap(), after);
     }
+}
+
+#[test]
+fn a_comment_in_a_base_or_a_patch_holds_after_rendering() {
+    if lacks("kustomize") {
+        return;
+    }
+    let overlays = |base: &str| {
+        Scratch::new()
+            .with("base/web.yaml", base)
+            .with("base/kustomization.yaml", "resources: [web.yaml]")
+            .with("dev/kustomization.yaml", "{resources: [../base], namePrefix: dev-}")
+            .with("prod/kustomization.yaml", "{resources: [../base], patches: [{path: patch.yaml}]}")
+            .with("prod/patch.yaml", WEB.replace("requests", "limits"))
+    };
+    assert_eq!(reported(&overlays(&above(10, IGNORE)), ""), "proxy");
+    assert_eq!(reported(&overlays(&above(1, IGNORE)), ""), "");
+    assert_eq!(reported(&overlays(&above(1, IGNORE)), "prod"), "unused");
+    let patched = overlays(WEB).with("prod/patch.yaml", above(9, IGNORE).replace("Mi}", "Gi}"));
+    assert_eq!(reported(&patched, "prod"), "");
+}
+
+#[test]
+fn a_comment_in_a_template_holds_after_rendering() {
+    if lacks("helm") {
+        return;
+    }
+    let chart = |template: String| {
+        Scratch::new().with("Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}").with(
+            "templates/web.yaml",
+            template.replace("        image: web:1", "{{- if true }}\n        image: {{ .Chart.Name }}\n{{- end }}"),
+        )
+    };
+    assert_eq!(reported(&chart(above(10, IGNORE)), ""), "proxy");
+    assert_eq!(reported(&chart(above(1, IGNORE)), ""), "");
+    assert_eq!(reported(&chart(above(2, IGNORE)), ""), "app proxy");
+    assert_eq!(reported(&chart(above(2, "# podfit: ignore[nothing]")), ""), "app proxy unused");
+
+    let folder = chart(WEB.to_owned());
+    assert_eq!(reported(&folder, "--unsafe-fixes"), "app proxy");
+    assert_eq!(reported(&folder, "--write-baseline accepted"), "");
+    let grown = chart(format!("{WEB}      - {{name: proxy-2, image: a}}\n"));
+    let grown = grown.with("accepted", std::fs::read(folder.path("accepted")).unwrap());
+    assert_eq!(reported(&grown, "--baseline accepted"), "app proxy proxy");
 }

@@ -61,7 +61,7 @@ impl<'a> Suppressions<'a> {
     }
 
     fn is_rendered(&self, file: FileId) -> bool {
-        ![Provenance::Disk, Provenance::Stdin].contains(&self.project.sources[file].provenance)
+        self.project.sources[file].provenance == Provenance::Rendered
     }
 
     /// The places under which the use of an annotation is known. Bundles share its source, and a renderer may
