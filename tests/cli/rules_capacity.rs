@@ -12,9 +12,8 @@ fn workload(kind: &str, name: &str, replicas: u32, requests: &str, spec: &str) -
     };
     let containers = format!("containers: [{{name: app, image: app, resources: {{requests: {{{requests}}}}}}}]");
     let template = format!("{{metadata: {{labels: {labels}}}, spec: {{{inner} {spec} {containers}}}}}");
-    format!(
-        "---\napiVersion: {group}/v1\nkind: {kind}\nmetadata: {{name: {name}}}\nspec: {{{outer}, template: {template}}}\n"
-    )
+    let spec = format!("{{{outer}, template: {template}}}");
+    format!("---\napiVersion: {group}/v1\nkind: {kind}\nmetadata: {{name: {name}}}\nspec: {spec}\n")
 }
 
 fn web(replicas: u32, requests: &str, spec: &str) -> String {
@@ -30,9 +29,8 @@ fn agent(requests: &str, spec: &str) -> String {
 }
 
 fn class(name: &str, value: i64, fields: &str) -> String {
-    format!(
-        "---\napiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\nmetadata: {{name: {name}}}\nvalue: {value}\n{fields}\n"
-    )
+    let head = "---\napiVersion: scheduling.k8s.io/v1\nkind: PriorityClass";
+    format!("{head}\nmetadata: {{name: {name}}}\nvalue: {value}\n{fields}\n")
 }
 
 /// A pod of a snapshot, on the first node.
@@ -93,6 +91,21 @@ fn a_request_is_judged_against_every_eligible_node() {
         ],
     );
     assert_cases(rule, &(pool("2") + LARGE_POOL), &[("an empty pool would do", web(1, "cpu: 5", ""), "")]);
+}
+
+#[test]
+fn a_near_miss_on_an_estimated_node_is_a_warning() {
+    let pools = "pools: [{name: main, count: 2, provider: eks, instanceType: m5.large}]";
+    assert_cases(
+        "request-exceeds-every-node,daemonset-does-not-fit",
+        pools,
+        &[
+            ("memory within the margin", web(1, "memory: 7200Mi", ""), "warning web"),
+            ("memory beyond it", web(1, "memory: 8Gi", ""), "error web"),
+            ("CPU, which is exact", web(1, "cpu: 1950m", ""), "error web"),
+            ("a DaemonSet within the margin", agent("memory: 7200Mi", ""), "warning agent"),
+        ],
+    );
 }
 
 #[test]

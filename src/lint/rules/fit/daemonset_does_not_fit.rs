@@ -45,15 +45,16 @@ fn too_large<'a>(subject: &Subject<'_>, size: &'a Size, model: &Model<'a>, repor
 /// Of two that clash, the finding is on the one that the scheduler takes later.
 fn port_taken(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) -> Option<()> {
     let turn = |agent: &Subject<'_>| (agent.is_checked(), Reverse(agent.pod.priority_value()), agent.id);
-    let (port, holder, held) = subject.pod.spec.host_ports().filter(|_| subject.part == Part::Applied).find_map(|port| {
-        let mut earlier = model.daemon_sets().iter().filter(|other| turn(other) < turn(subject));
-        earlier.find_map(|other| {
-            let held = other.pod.spec.host_ports().find(|held| held.conflicts_with(&port))?;
-            let is_known = other.pod.spec.is_for_default_scheduler() && model.eligibility(other).is_some();
-            (is_known && model.eligibility(subject).is_some() && model.may_share_a_node(subject, other))
-                .then(|| (port.clone(), other, held))
-        })
-    })?;
+    let (port, holder, held) =
+        subject.pod.spec.host_ports().filter(|_| subject.part == Part::Applied).find_map(|port| {
+            let mut earlier = model.daemon_sets().iter().filter(|other| turn(other) < turn(subject));
+            earlier.find_map(|other| {
+                let held = other.pod.spec.host_ports().find(|held| held.conflicts_with(&port))?;
+                let is_known = other.pod.spec.is_for_default_scheduler() && model.eligibility(other).is_some();
+                (is_known && model.eligibility(subject).is_some() && model.may_share_a_node(subject, other))
+                    .then(|| (port.clone(), other, held))
+            })
+        })?;
     report
         .add(subject.meta, port.span, format!("{subject} cannot run on the same node as {holder}"))
         .label(format!("it needs host port {}", port.number))
@@ -67,14 +68,19 @@ fn crowded_out(subject: &Subject<'_>, size: &Size, model: &Model<'_>, report: &m
     let cluster = &model.simulation()?.cluster;
     let with_node = |pending: &Pending<'_>| match &pending.first.slot {
         _ if matches!(pending.why, Why::NeverPreempts { could_preempt: true, .. }) => None,
-        Slot::Node(name) => Some(cluster.node(cluster.find_node(name)?)).filter(|node| Misfit::on(node, size).is_none()),
+        Slot::Node(name) => {
+            Some(cluster.node(cluster.find_node(name)?)).filter(|node| Misfit::on(node, size).is_none())
+        }
         _ => None,
     };
     let unplaced: Vec<_> = model.unplaced(subject).iter().filter_map(|p| Some((with_node(p)?, &p.why))).collect();
     let &(node, why) = unplaced.first()?;
-    let message = format!("{subject} will stay Pending on {}", words::quoted_list(unplaced.iter().map(|(n, _)| &n.name)));
+    let message =
+        format!("{subject} will stay Pending on {}", words::quoted_list(unplaced.iter().map(|(n, _)| &n.name)));
     let finding = match explain::short_requests(subject, why).next() {
-        Some(request) => explain::add_at(report, subject, request, message).label(explain::request_label(subject, request)),
+        Some(request) => {
+            explain::add_at(report, subject, request, message).label(explain::request_label(subject, request))
+        }
         None => report.add(subject.meta, subject.meta.span, message),
     };
     let can_gain_by_priority = why.census().is_some_and(|census| census.shortages().next().is_some())

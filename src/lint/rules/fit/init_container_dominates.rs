@@ -19,15 +19,17 @@ fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
     }
     let peak = aggregate(containers, |container| &container.resources.requests);
     let running = aggregate(containers, |c| if c.is_long_running() { &c.resources.requests } else { &nothing });
-    let places = THRESHOLDS.iter().filter(|(name, _)| pod.shared_request(name).is_none()).filter_map(|(name, least)| {
-        let (peak, running) = (peak.quantity(name), running.quantity(name));
-        let requests = steps.clone().filter_map(|step| Some((step, step.resources.requests.get(name)?)));
-        let (step, request) = requests.max_by_key(|(_, request)| *request.quantity)?;
-        let span = if subject.meta.extent.contains(request.span()) { request.span() } else { step.resources_span() };
-        let (asked, needed) = (explain::amount_of(request), name.show(running));
-        (peak > running.times(2) && peak.less(running) >= *least)
-            .then(|| (span, format!("{step} requests {asked}, and the running containers {needed}")))
-    });
+    let places =
+        THRESHOLDS.iter().filter(|(name, _)| pod.shared_request(name).is_none()).filter_map(|(name, least)| {
+            let (peak, running) = (peak.quantity(name), running.quantity(name));
+            let requests = steps.clone().filter_map(|step| Some((step, step.resources.requests.get(name)?)));
+            let (step, request) = requests.max_by_key(|(_, request)| *request.quantity)?;
+            let span =
+                if subject.meta.extent.contains(request.span()) { request.span() } else { step.resources_span() };
+            let (asked, needed) = (explain::amount_of(request), name.show(running));
+            (peak > running.times(2) && peak.less(running) >= *least)
+                .then(|| (span, format!("{step} requests {asked}, and the running containers {needed}")))
+        });
     let message = || format!("{subject} keeps the room of an init container for as long as it runs");
     if let Some(finding) = report.each(subject.meta, places, message) {
         finding.help("lower that request and let the step burst up to its limit, or move the step into a Job");

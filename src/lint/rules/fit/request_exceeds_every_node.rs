@@ -35,7 +35,8 @@ fn too_large(subject: &Subject<'_>, model: &Model<'_>, misfit: &Misfit<'_>, repo
     let is_certain = misfit.is_certain() && !may_tolerate_more;
     let verb = if is_certain { "will" } else { "may" };
     let message = format!("{subject} {verb} stay Pending: no node that it can use is large enough");
-    let (span, label) = explain::allocatable_place(misfit, &format!("the closest fit, {},", explain::node_like(misfit.node)));
+    let (span, label) =
+        explain::allocatable_place(misfit, &format!("the closest fit, {},", explain::node_like(misfit.node)));
     explain::add_at(report, subject, request, message)
         .label(explain::request_label(subject, request))
         .also_each(other_parts(subject, request))
@@ -65,7 +66,8 @@ fn other_parts(subject: &Subject<'_>, total: &Amount) -> impl Iterator<Item = (S
     let (spec, name) = (&subject.pod.spec, &*total.name);
     let parts = spec.long_running_containers().filter_map(|c| Some((c, c.resources.requests.non_zero(name)?)));
     let is_their_sum = parts.clone().any(|(_, part)| part.span() == total.span());
-    let parts = parts.filter(move |_| is_their_sum).map(|(container, part)| (part.span(), format!("{container} adds {part}")));
+    let parts =
+        parts.filter(move |_| is_their_sum).map(|(container, part)| (part.span(), format!("{container} adds {part}")));
     let overhead = spec.overhead.as_ref().and_then(|overhead| overhead.non_zero(name));
     let overhead = overhead.map(|overhead| (overhead.span(), format!("the overhead adds {overhead}")));
     parts.chain(overhead).filter(|(span, _)| *span != total.span())

@@ -38,7 +38,8 @@ fn check(model: &Model<'_>, report: &mut Report) {
 /// The services that have all their pods in the zone, and whose controllers make no new ones.
 fn wiped_out<'a>(model: &Model<'a>, loss: &Loss<'a>) -> impl Iterator<Item = &'a Subject<'a>> {
     let mut down: BTreeMap<SubjectId, u32> = BTreeMap::new();
-    let unreplaced = loss.disruption.fates.iter().filter(|fate| matches!(fate.outcome, Outcome::Stuck | Outcome::Stays));
+    let unreplaced =
+        loss.disruption.fates.iter().filter(|fate| matches!(fate.outcome, Outcome::Stuck | Outcome::Stays));
     for service in unreplaced.filter_map(|fate| stranded::service_of(model, fate.pod.subject)) {
         *down.entry(service.id).or_default() += 1;
     }

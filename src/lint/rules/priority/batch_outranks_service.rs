@@ -7,13 +7,16 @@ use crate::manifest::Controller;
 pub const RULE: Rule = rule!("batch-outranks-service", Priority, Warning, Bundle(check)).nodes(Nodes::Helpful);
 
 fn check(model: &Model<'_>, report: &mut Report) {
-    let is_batch = |job: &&Subject<'_>| matches!(job.workload.controller, Controller::Job { .. }) && job.workload.hook.is_none();
+    let is_batch =
+        |job: &&Subject<'_>| matches!(job.workload.controller, Controller::Job { .. }) && job.workload.hook.is_none();
     let jobs = model.world.checked().filter(is_batch).filter_map(|job| Some((job, preempting_user_priority(job)?)));
     let mut services = None;
     for (job, priority) in jobs.filter(|(_, priority)| priority.value > 0) {
         let services = services.get_or_insert_with(|| lowest_services(model));
         let mut outranked = services.iter().take_while(|(value, _)| *value < priority.value);
-        let Some((value, service)) = outranked.find(|(_, service)| model.may_share_a_node(job, service)) else { continue };
+        let Some((value, service)) = outranked.find(|(_, service)| model.may_share_a_node(job, service)) else {
+            continue;
+        };
         report
             .add(job.meta, explain::class_span(job), format!("on a full cluster, {job} will preempt {service}"))
             .label(format!("batch work with priority {}", priority.value))
@@ -25,7 +28,8 @@ fn check(model: &Model<'_>, report: &mut Report) {
 
 /// Of the services that can use the same nodes, the one of lowest priority; all in order of priority.
 fn lowest_services<'a>(model: &Model<'a>) -> Vec<(i32, &'a Subject<'a>)> {
-    let services = model.world.subjects.iter().filter(|subject| subject.workload.is_service() && subject.owner.is_none());
+    let services =
+        model.world.subjects.iter().filter(|subject| subject.workload.is_service() && subject.owner.is_none());
     let ranked = services.filter_map(|service| Some((priority_of(service)?.value, service)));
     let mut ranked: Vec<_> = ranked.filter(|(value, _)| *value >= 0).collect();
     ranked.sort_by_key(|&(value, _)| value);

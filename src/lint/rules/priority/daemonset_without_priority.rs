@@ -4,9 +4,11 @@ use crate::lint::rules::prelude::*;
 pub const RULE: Rule = rule!("daemonset-without-priority", Priority, Warning, Bundle(check));
 
 fn check(model: &Model<'_>, report: &mut Report) {
-    let preemptors = model.world.applied().filter_map(|subject| Some((subject, preempting_user_priority(subject)?.value)));
+    let preemptors =
+        model.world.applied().filter_map(|subject| Some((subject, preempting_user_priority(subject)?.value)));
     let highest = preemptors.reduce(|highest, other| if other.1 > highest.1 { other } else { highest });
-    let is_unranked = |agent: &&Subject<'_>| agent.workload.is_daemon_set() && agent.workload.spec.priority_class.is_none();
+    let is_unranked =
+        |agent: &&Subject<'_>| agent.workload.is_daemon_set() && agent.workload.spec.priority_class.is_none();
     for agent in model.world.checked().filter(is_unranked) {
         let Some((pod, size)) = agent.sized() else { continue };
         let holds_room = size.requests.iter().any(|request| !request.quantity.is_zero());

@@ -5,7 +5,8 @@ use crate::manifest::PreemptionPolicy;
 pub const RULE: Rule = rule!("default-priority-preempts", Priority, Warning, Bundle(check));
 
 fn check(model: &Model<'_>, report: &mut Report) {
-    let on_nodes = model.world.subjects.iter().filter(|pod| pod.workload.status.is_some() && pod.pod.spec.node_name.is_some());
+    let on_nodes =
+        model.world.subjects.iter().filter(|pod| pod.workload.status.is_some() && pod.pod.spec.node_name.is_some());
     let lowest_running = on_nodes.filter_map(priority_of).map(|priority| i64::from(priority.value)).min();
     for class in model.world.policies.priority_classes.checked().filter(is_valid_default) {
         let Some(value) = class.value.filter(|value| **value > 0) else { continue };

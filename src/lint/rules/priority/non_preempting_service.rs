@@ -13,7 +13,7 @@ fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
             .add(subject.meta, explain::class_span(subject), message)
             .label(format!("priority {} puts it first in the queue, and makes no room", priority.value))
             .also_each(explain::policy_place(&priority))
-            .help("use a class without `preemptionPolicy: Never`. The policy does not shield a pod from being preempted.")
+            .help("use a class without `preemptionPolicy: Never`. It is no shield against being preempted.")
             .level_if(matches!(priority.source, PrioritySource::GlobalDefault(_)), Level::Advice);
     }
 }

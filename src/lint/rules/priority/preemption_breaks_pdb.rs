@@ -12,6 +12,6 @@ fn check(model: &Model<'_>, report: &mut Report) {
         incident
             .add_to(report, &format!("preempt {} against its budget", words::list(incident.losers())))
             .also(bound, format!("{} does not allow that", budget.meta))
-            .help("raise the priority of the pods that the budget protects, or add nodes. A budget cannot stop preemption.");
+            .help("give the protected pods a higher priority, or add nodes. A budget cannot stop preemption.");
     }
 }

@@ -5,8 +5,8 @@ use crate::admission::{Catalog, ClassFault, class_fault};
 use crate::lint::rules::prelude::*;
 use crate::manifest::{PriorityClass, Stored};
 
-pub const RULE: Rule = rule!("priority-class-invalid", Priority, Error, Bundle(check))
-    .replaces(&["default-priority-preempts"]);
+pub const RULE: Rule =
+    rule!("priority-class-invalid", Priority, Error, Bundle(check)).replaces(&["default-priority-preempts"]);
 
 type Class<'a> = Stored<'a, PriorityClass>;
 
@@ -49,7 +49,11 @@ fn defaults_in_order<'a>(classes: &Catalog<'a, PriorityClass>) -> Vec<Class<'a>>
     defaults
 }
 
-fn earlier_default<'a>(class: Class<'a>, defaults: &[Class<'a>], classes: &Catalog<'a, PriorityClass>) -> Option<Class<'a>> {
+fn earlier_default<'a>(
+    class: Class<'a>,
+    defaults: &[Class<'a>],
+    classes: &Catalog<'a, PriorityClass>,
+) -> Option<Class<'a>> {
     let earlier = defaults.iter().take_while(|other| *class.global_default && other.meta.id != class.meta.id);
     earlier.filter_map(|other| classes.get("", &other.meta.id.name, class.meta)?.one()).find(is_valid_default)
 }

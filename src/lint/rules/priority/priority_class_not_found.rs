@@ -9,7 +9,8 @@ const BUILT_IN: [&str; 2] = ["system-cluster-critical", "system-node-critical"];
 fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     for objection in &subject.objections {
         let Reason::PriorityClassNotFound(name) = &objection.reason else { continue };
-        let mut defined = model.world.policies.priority_classes.all().map(|class| class.meta.id.name.as_str()).peekable();
+        let mut defined =
+            model.world.policies.priority_classes.all().map(|class| class.meta.id.name.as_str()).peekable();
         let defines_none = defined.peek().is_none();
         let (label, help) = if name.starts_with("system-") {
             let help = format!("the prefix `system-` is reserved for {}", words::quoted_list(BUILT_IN));

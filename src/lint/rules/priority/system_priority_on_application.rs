@@ -36,6 +36,7 @@ fn brings_infrastructure(bundle: &Bundle<'_>) -> bool {
 
 fn is_application(subject: &Subject<'_>) -> bool {
     let namespace = subject.namespace();
-    let is_platform = namespace.ends_with("-system") || ["kube-", "openshift-"].iter().any(|p| namespace.starts_with(p));
+    let is_platform =
+        namespace.ends_with("-system") || ["kube-", "openshift-"].iter().any(|p| namespace.starts_with(p));
     !is_platform && !matches!(subject.workload.controller, Controller::None | Controller::DaemonSet(_))
 }
