@@ -1,0 +1,197 @@
+//! The text of a new config file.
+
+use std::fmt::{self, Display, Formatter, Write};
+
+use super::condense::Pool;
+use super::survey::Survey;
+use crate::quantity::Quantity;
+use crate::words;
+
+const HEADER: &str = "\
+# Settings for podfit. Paths are relative to this file, and `podfit schema config` describes every key.
+";
+
+const NO_NODES: &str = "
+# The nodes. Without them podfit cannot tell whether pods fit, or where they land. Write them here, or run
+#   kubectl get nodes -o yaml | podfit init --force -
+# pools:
+#   - name: general
+#     count: {min: 3, max: 10}
+#     provider: eks
+#     instanceType: m6i.xlarge
+";
+
+const FOOTER: &str = "
+# The lowest level that fails a run: error, warning, advice or never.
+failOn: warning
+
+# Levels of your own. `podfit rules` lists the rules.
+# rules:
+#   memory-limit-missing: error
+
+# Files that are not to be read.
+";
+
+#[derive(Debug, Default)]
+pub struct Draft {
+    pub survey: Survey,
+    pub inventory: Vec<String>,
+    pub pools: Vec<Pool>,
+    /// The project's files from which the pools were made.
+    pub condensed: Vec<String>,
+}
+
+impl Display for Draft {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(HEADER)?;
+        self.nodes(f)?;
+        self.charts(f)?;
+        self.clusters(f)?;
+        self.classes(f)?;
+        f.write_str(FOOTER)?;
+        if self.condensed.is_empty() {
+            return writeln!(f, "# exclude: [\"vendor/**\"]");
+        }
+        writeln!(f, "# The pools above stand for the nodes in these, which would otherwise count twice.")?;
+        writeln!(f, "exclude: {}", sequence(self.condensed.iter().map(|path| globset::escape(path))))
+    }
+}
+
+impl Draft {
+    fn nodes(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if !self.inventory.is_empty() {
+            writeln!(f, "\n# The files that describe the nodes. `podfit nodes` shows what podfit makes of them.")?;
+            writeln!(f, "inventory: {}", sequence(&self.inventory))?;
+        }
+        if !self.pools.is_empty() {
+            writeln!(f, "\n# The nodes, alike ones together. Where sizes differed a little, a pool has the smallest.")?;
+            writeln!(f, "# For a pool that is autoscaled, write its bounds: `count: {{min: 1, max: 10}}`.\npools:")?;
+            return self.pools.iter().try_for_each(|pool| write!(f, "{pool}"));
+        }
+        if self.inventory.is_empty() {
+            f.write_str(NO_NODES)?;
+            if !self.survey.inventories.is_empty() {
+                writeln!(
+                    f,
+                    "\n# These files describe nodes. List those that together make up one cluster.\n# inventory:"
+                )?;
+                self.survey.inventories.iter().try_for_each(|file| writeln!(f, "#   - {}", Text(&file.path)))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn charts(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if !self.survey.charts.is_empty() {
+            writeln!(
+                f,
+                "\n# Each chart is rendered with its default values, unless it is listed with others.\n# charts:"
+            )?;
+        }
+        for chart in &self.survey.charts {
+            let path = Text(or_here(&chart.folder));
+            if chart.values.is_empty() {
+                writeln!(f, "#   - {{path: {path}, values: []}}")?;
+            }
+            chart.values.iter().try_for_each(|file| writeln!(f, "#   - {{path: {path}, values: [{}]}}", Text(file)))?;
+        }
+        Ok(())
+    }
+
+    fn clusters(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let overlays = self.survey.overlays();
+        if !overlays.is_empty() {
+            writeln!(
+                f,
+                "\n# Each of these kustomizations is checked on its own. Put those that reach one cluster in one"
+            )?;
+            writeln!(f, "# entry, and give it an `inventory` if it has nodes of its own.\n# clusters:")?;
+        }
+        let last = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
+        let are_distinct =
+            overlays.iter().map(|path| last(path)).collect::<std::collections::BTreeSet<_>>().len() == overlays.len();
+        for folder in overlays {
+            let (name, files) = match or_here(folder) {
+                "." => ("main".to_owned(), "**".to_owned()),
+                _ if are_distinct => (last(folder), format!("{}/**", globset::escape(folder))),
+                _ => (folder.to_owned(), format!("{}/**", globset::escape(folder))),
+            };
+            writeln!(f, "#   - {{name: {}, files: [{}]}}", Text(&name), Text(&files))?;
+        }
+        Ok(())
+    }
+
+    fn classes(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let classes = self.survey.undefined_classes();
+        if !classes.is_empty() {
+            writeln!(
+                f,
+                "\n# Pods name these PriorityClasses, and no plain manifest here defines them. Give each the value"
+            )?;
+            writeln!(f, "# that `kubectl get priorityclasses` shows.\n# known:\n#   priorityClasses:")?;
+        }
+        classes.iter().try_for_each(|name| writeln!(f, "#     {}: 0", Text(name)))
+    }
+}
+
+impl Display for Pool {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let sizes = |sizes: &[(String, Quantity)]| {
+            sizes.iter().map(|(name, size)| format!("{}: {size}", Text(name))).collect::<Vec<_>>().join(", ")
+        };
+        writeln!(f, "  - name: {}\n    count: {}", Text(&self.name), self.count)?;
+        if !self.zones.is_empty() {
+            writeln!(f, "    zones: {}", sequence(&self.zones))?;
+        }
+        writeln!(f, "    allocatable: {{{}}}", sizes(&self.allocatable))?;
+        if !self.capacity.is_empty() {
+            writeln!(f, "    capacity: {{{}}}", sizes(&self.capacity))?;
+        }
+        if !self.taints.is_empty() {
+            writeln!(f, "    taints: {}", sequence(&self.taints))?;
+        }
+        if !self.labels.is_empty() {
+            writeln!(f, "    labels:")?;
+        }
+        self.labels.iter().try_for_each(|(key, value)| writeln!(f, "      {}: {}", Text(key), Text(value)))?;
+        if !self.left_out.is_empty() {
+            writeln!(f, "    # Left out as passing or invalid: {}", Text(&words::list(&self.left_out)))?;
+        }
+        Ok(())
+    }
+}
+
+fn or_here(folder: &str) -> &str {
+    if folder.is_empty() { "." } else { folder }
+}
+
+fn sequence(items: impl IntoIterator<Item: AsRef<str>>) -> String {
+    format!("[{}]", items.into_iter().map(|item| Text(item.as_ref()).to_string()).collect::<Vec<_>>().join(", "))
+}
+
+/// A YAML string on one line, quoted unless every reader takes it for a string as it is.
+struct Text<'a>(&'a str);
+
+impl Display for Text<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        const KEYWORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
+        let Self(text) = self;
+        let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
+            && text.chars().all(|character| character.is_ascii_alphanumeric() || "-_./".contains(character))
+            && !KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text));
+        if is_plain {
+            return f.write_str(text);
+        }
+        f.write_char('"')?;
+        for character in text.chars() {
+            match character {
+                '"' | '\\' => write!(f, "\\{character}")?,
+                _ if words::is_unprintable(character) || matches!(character, '\u{feff}' | '\u{fffe}' | '\u{ffff}') => {
+                    write!(f, "\\u{:04x}", u32::from(character))?;
+                }
+                _ => f.write_char(character)?,
+            }
+        }
+        f.write_char('"')
+    }
+}
