@@ -54,6 +54,7 @@ impl Offer {
         self.label(os);
         let mut types = self.types(os)?;
         let is_within_limits = |machine: &&Ec2Type| self.is_within_limits(machine);
+        // A pool that a limit of zero turns off keeps its shapes, and launches none.
         let can_launch = types.iter().any(is_within_limits);
         types.retain(|machine| !can_launch || is_within_limits(machine));
         let bought = |node: Node| {
@@ -69,7 +70,7 @@ impl Offer {
             bought(self.node_of(alike)).map(move |node| Shape { node, rank })
         });
         let most_nodes = self.limits.get(&"nodes".into()).map_or(i64::MAX, |limit| limit.quantity.units());
-        let ceiling = if can_launch { most_nodes.min(limits::NODES.into()) as u32 } else { 0 };
+        let ceiling = most_nodes.min(limits::NODES.into()) as u32;
         let (min, max) = self.replicas.map_or((0, ceiling), |replicas| (replicas, replicas));
         let (name, span) = (self.name.value.clone(), self.name.span);
         Ok(Blueprint {
