@@ -46,9 +46,6 @@ impl Builder {
     pub(super) fn add_blueprint(&mut self, blueprint: Blueprint) -> Result<(), InputError> {
         let (name, span) = (blueprint.pool.name.clone(), blueprint.pool.span);
         names::check_word("name for a pool", &name, span)?;
-        if blueprint.pool.min > limits::NODES {
-            return Err(too_many_nodes(span));
-        }
         match self.pools.insert(name.clone(), blueprint) {
             Some(_) => Err(InputError::at(span, format!("two pools are named `{name}`"))),
             None => Ok(()),
@@ -88,7 +85,7 @@ impl Builder {
     }
 }
 
-fn too_many_nodes(span: Span) -> InputError {
+pub(super) fn too_many_nodes(span: Span) -> InputError {
     InputError::at(span, format!("the inventory passes podfit's limit of {} nodes", limits::NODES))
         .help("a pool that can grow takes any ceiling, as in `count: {min: 3, max: 100000}`")
 }

@@ -1,16 +1,17 @@
 //! `pools:`, the short way to write an inventory.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
 use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::blueprint::{Blueprint, Zones};
+use super::builder::too_many_nodes;
 use super::cloud::{DEFAULT_MAX_PODS, INSTANCE_TYPE, Machine};
 use super::count::Count;
 use super::{Node, Provider, fields, names};
+use crate::limits;
 use crate::manifest::{Amount, Label, ResourceList, ResourceName, Taint, keys};
 use crate::quantity::Quantity;
 use crate::source::{InputError, Span};
@@ -45,7 +46,8 @@ pub struct PoolSpec {
     #[serde(default)]
     capacity: BTreeMap<String, Parsed<Size>>,
     /// How many pods a node takes. Defaults to 110, or on EKS to what its network interfaces allow.
-    max_pods: Option<NonZeroU32>,
+    #[schemars(range(min = 1))]
+    max_pods: Option<u32>,
     /// Nodes are dealt round these zones. A pool with a `provider` and none of these is given some.
     #[serde(default)]
     zones: Vec<String>,
@@ -86,6 +88,8 @@ impl PoolSpec {
         let (min, max) = self.count.bounds();
         if min > max {
             return Err(InputError::at(place(written, &["count"]), "`min` is above `max`"));
+        } else if min > limits::NODES {
+            return Err(too_many_nodes(place(written, &["count"])));
         }
         let mut node = self.node(written)?;
         let labels = node.labels.clone();
@@ -135,8 +139,11 @@ impl PoolSpec {
     fn size(&self, node: &mut Node, written: yaml::Node<'_>) -> fields::Result<Option<Machine>> {
         let mut stated = sizes(&self.allocatable, written, "allocatable")?;
         if let Some(pods) = self.max_pods {
-            let pods = Quantity::from_units(pods.get().into());
-            stated.insert(Amount::derived(ResourceName::Pods, pods, place(written, &["maxPods"])));
+            let span = place(written, &["maxPods"]);
+            if pods == 0 {
+                return Err(InputError::at(span, "`maxPods` must be 1 or more"));
+            }
+            stated.insert(Amount::derived(ResourceName::Pods, Quantity::from_units(pods.into()), span));
         }
         let missing = ResourceName::COMPUTE.iter().find(|name| stated.get(name).is_none());
         let max_pods = stated.get(&ResourceName::Pods).map(|pods| pods.quantity.units().min(u32::MAX.into()));

@@ -55,7 +55,7 @@ fn it_suggests_what_it_finds() {
         .with("cluster/nodes.yaml", "pools: [{name: a, count: 2, provider: eks, instanceType: m5.large}]\n");
     let output = scratch.run("init");
     snapshot!("init-project", format!("{output}{}", config(&scratch)));
-    assert_eq!(scratch.run("rules").code, 0);
+    assert_eq!(array(&scratch.run("nodes low.yaml --format json").json()["nodes"]).len(), 2);
 }
 
 #[test]

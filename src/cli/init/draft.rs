@@ -1,5 +1,6 @@
 //! The text of a new config file.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter, Write};
 
 use super::condense::Pool;
@@ -109,7 +110,7 @@ impl Draft {
         }
         let last = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
         let are_distinct =
-            overlays.iter().map(|path| last(path)).collect::<std::collections::BTreeSet<_>>().len() == overlays.len();
+            overlays.iter().map(|path| last(path)).collect::<BTreeSet<_>>().len() == overlays.len();
         for folder in overlays {
             let (name, files) = match or_here(folder) {
                 "." => ("main".to_owned(), "**".to_owned()),
