@@ -59,7 +59,10 @@ impl Builder {
         } else {
             FORMS
         };
-        Err(InputError::new(format!("{} describes no nodes", sources[file].name)).help(help))
+        let error = InputError::new(format!("{} describes no nodes", sources[file].name)).help(help);
+        let outline = Outline::of(sources, file);
+        let root = outline.documents().next().map(yaml::Document::root);
+        Err(InputError { span: root.map(|root| root.get("kind").unwrap_or(root).head()), ..error })
     }
 
     fn add_foreign(&mut self, outline: &Outline<'_>, objects: &[Object]) -> Result<()> {

@@ -159,8 +159,8 @@ impl PoolSpec {
                 return Err(self.provider.map_or_else(|| needs_provider(name.span, &name), |p| p.unknown_type(name)));
             }
             (_, None, Some(missing)) => {
-                let help = "add `allocatable: {cpu: 3920m, memory: 14Gi}`, with the figures of `kubectl describe node`, \
-                    or a `provider` and an `instanceType`";
+                let help = "add `allocatable: {cpu: 3920m, memory: 14Gi}`, with the figures of \
+                    `kubectl describe node`, or a `provider` and an `instanceType`";
                 let message = format!("pool `{}` does not say how much {missing} it has", self.name);
                 return Err(InputError::at(node.span, message).help(help));
             }

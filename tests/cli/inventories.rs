@@ -64,7 +64,8 @@ fn an_instance_type_gives_the_size_and_the_labels() {
 fn written_figures_win_over_the_estimate() {
     let all = nodes(
         "pools:
-- {name: a, count: 1, provider: eks, instanceType: m5.large, maxPods: 110, allocatable: {memory: 5Gi, example.com/fpga: 2}}
+- {name: a, count: 1, provider: eks, instanceType: m5.large, maxPods: 110,
+   allocatable: {memory: 5Gi, example.com/fpga: 2}}
 - {name: b, count: 1, provider: gke, instanceType: z9-huge-4, allocatable: {cpu: 4, memory: 1Gi}}",
     );
     assert_eq!(all[0]["allocatable"], json!({"cpu": 1930, "memory": 5120 * MI, "example.com/fpga": 2, "pods": 110}));
@@ -98,7 +99,8 @@ fn platforms_add_their_taints() {
 
 #[test]
 fn a_pod_that_asks_for_a_gpu_tolerates_its_taint() {
-    let pools = "pools: [{name: a, count: 1, provider: eks, instanceType: g5.xlarge, taints: ['nvidia.com/gpu=present:NoSchedule']}]";
+    let pools = "pools: [{name: a, count: 1, provider: eks, instanceType: g5.xlarge, \
+        taints: ['nvidia.com/gpu=present:NoSchedule']}]";
     assert_eq!(placed(pools, &deployment(1, "nvidia.com/gpu: 1", "")), 1);
     assert_eq!(placed(pools, &deployment(1, "cpu: 1", "")), 0);
 }
@@ -107,7 +109,8 @@ fn a_pod_that_asks_for_a_gpu_tolerates_its_taint() {
 fn a_guessed_zone_leaves_no_pod_pending() {
     let guessed = "pools: [{name: a, count: 3, provider: gke, instanceType: e2-standard-4}]";
     let spread = format!(
-        "topologySpreadConstraints: [{{maxSkew: 1, minDomains: 3, topologyKey: {ZONE}, whenUnsatisfiable: DoNotSchedule, \
+        "topologySpreadConstraints: [{{maxSkew: 1, minDomains: 3, topologyKey: {ZONE}, \
+         whenUnsatisfiable: DoNotSchedule, \
          labelSelector: {{matchLabels: {{app: a}}}}}}]"
     );
     let pinned = deployment(1, "cpu: 1", &format!("nodeSelector: {{{ZONE}: europe-west4-b}}"));
