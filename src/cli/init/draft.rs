@@ -109,8 +109,7 @@ impl Draft {
             writeln!(f, "# entry, and give it an `inventory` if it has nodes of its own.\n# clusters:")?;
         }
         let last = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
-        let are_distinct =
-            overlays.iter().map(|path| last(path)).collect::<BTreeSet<_>>().len() == overlays.len();
+        let are_distinct = overlays.iter().map(|path| last(path)).collect::<BTreeSet<_>>().len() == overlays.len();
         for folder in overlays {
             let (name, files) = match or_here(folder) {
                 "." => ("main".to_owned(), "**".to_owned()),
