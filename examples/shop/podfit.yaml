@@ -1,0 +1,2 @@
+# yaml-language-server: $schema=../../schemas/config.json
+inventory: [nodes.yaml]
