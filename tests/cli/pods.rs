@@ -1,1 +1,77 @@
+//! `podfit pods`.
 
+use serde_json::json;
+
+use crate::scenarios::columns;
+use crate::simulate::workload;
+use crate::support::Scratch;
+
+const PLATFORM: &str = "\
+apiVersion: v1
+kind: LimitRange
+metadata: {name: defaults}
+spec:
+  limits:
+    - type: Container
+      default: {memory: 256Mi}
+      max: {memory: 1Gi}
+---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata: {name: standard}
+value: 100
+globalDefault: true
+preemptionPolicy: Never
+---
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata: {name: kata}
+handler: kata
+overhead: {podFixed: {cpu: 250m}}
+";
+
+fn project() -> Scratch {
+    let init = "runtimeClassName: kata, initContainers: [{name: migrate, image: app, resources: {limits: {cpu: 1}}}],";
+    let workloads = [
+        workload("Deployment", "web", 3, init, "cpu: 100m"),
+        workload("DaemonSet", "logs", 1, "priorityClassName: elsewhere,", "memory: 64Mi"),
+        workload("StatefulSet", "db", 1, "", "memory: 2Gi"),
+    ];
+    Scratch::new().with("platform.yaml", PLATFORM).with("app.yaml", workloads.concat())
+}
+
+#[test]
+fn the_table_shows_verdicts_gaps_and_rejections() {
+    snapshot!("pods-table", project().run("pods"));
+}
+
+#[test]
+fn each_value_has_its_cause_and_place() {
+    snapshot!("pods-why", project().run("pods --why"));
+}
+
+#[test]
+fn why_takes_a_name_in_several_forms() {
+    let folder = project();
+    for name in ["web", "default/web", "deployment/web"] {
+        let output = folder.run(&format!("pods --why {name} --format json"));
+        assert_eq!(columns(&output.json()["workloads"], "name"), json!([["web"]]));
+    }
+    for (name, help) in [("wep", "did you mean `default/web`?"), ("app.yaml", "podfit pods app.yaml --why")] {
+        let output = folder.run(&format!("pods --why {name}"));
+        assert!(output.code == 2 && output.stderr.contains(help), "{output}");
+    }
+}
+
+#[test]
+fn a_shared_workload_is_listed_once_for_each_verdict() {
+    let cluster = |name| format!("{{name: {name}, files: [app.yaml, {name}.yaml]}}");
+    let folder = Scratch::new()
+        .with("podfit.yaml", format!("clusters: [{}]", ["dev", "test", "prod"].map(cluster).join(", ")))
+        .with("app.yaml", workload("Deployment", "web", 1, "", ""))
+        .with("prod.yaml", PLATFORM.split("---").next().unwrap());
+    assert_eq!(
+        columns(&folder.run("pods --format json").json()["workloads"], "qosClass bundles"),
+        json!([["BestEffort", ["dev", "test"]], ["Burstable", ["prod"]]])
+    );
+}

@@ -34,7 +34,7 @@ pub fn draw(page: &mut Page<'_>, model: &Model<'_>) {
     page.gap();
     page.line(0, Tone::Strong, summary(&inventory.nodes));
     if inventory.candidates().any(|node| model.daemon_sets_on(node).next().is_some()) {
-        page.line(0, Tone::Faint, "Amounts are allocatable; after → is what DaemonSets leave of them.");
+        page.line(0, Tone::Faint, "Each amount is: allocatable → left after DaemonSets.");
     }
     if inventory.candidates().any(|node| node.is_estimated) {
         page.line(0, Tone::Faint, "~ marks an estimate from the instance type. Real Node objects give exact sizes.");

@@ -88,7 +88,7 @@ fn detail(fates: &[&Fate<'_>], event: &Event, halt: Option<Halt>) -> Option<(Ton
             Event::Taint(taints) if taints.iter().all(|(_, taint)| taint.effect != Effect::NoExecute) => {
                 (Tone::Faint, "only NoExecute evicts")
             }
-            Event::Taint(_) => (Tone::Faint, "no taint that it minds is NoExecute"),
+            Event::Taint(_) => (Tone::Faint, "it tolerates every NoExecute taint there"),
             _ if pod.subject.controller().is_daemon_set() => (Tone::Faint, "a DaemonSet's pod belongs to its node"),
             _ if halt.is_some() => (Tone::Bad, "nothing evicts it"),
             _ => (Tone::Wary, "it tolerates the dead node without limit, and is never replaced"),

@@ -48,7 +48,7 @@ pub fn draw(page: &mut Page<'_>, Pressure { node, resource, is_measured, residen
         (true, "The kubelet reads neither the QoS class nor PodDisruptionBudgets."),
         (
             !is_measured,
-            "Manifests give only tiers: a pod that can be over, and is, goes before one of higher priority.",
+            "Manifests give only tiers. Among the pods that really are over, priority decides, whatever the tier.",
         ),
         (
             !is_measured && *resource == ResourceName::Memory,
