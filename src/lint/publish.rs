@@ -1,16 +1,17 @@
 //! Turns what rules draft into findings: blame, suppression, levels, and one finding for one cause.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::Draft;
 use super::engine::Drafts;
 use super::fix::{Edit, Fix};
 use super::suppression::{Suppressions, Unused};
-use super::{Finding, Related, Rule, Selection};
+use super::{Finding, Related, Rule, Selection, documents};
 use crate::config::Level;
 use crate::project::{Blame, Bundle, Location, Project};
-use crate::source::Span;
+use crate::source::{Sources, Span, Str};
 use crate::words;
+use crate::yaml::{KeyPath, Step};
 
 pub(super) struct Publisher<'a> {
     project: &'a Project,
@@ -35,8 +36,11 @@ impl<'a> Publisher<'a> {
         Self { project, selection, blame, suppressions, suppressed: FxHashSet::default() }
     }
 
-    pub fn publish(&mut self, drafts: Drafts) -> Vec<Finding> {
-        let mut findings: Vec<_> = drafts.into_iter().filter_map(|(rule, draft)| self.finding(rule, draft)).collect();
+    pub fn publish(&mut self, mut drafts: Drafts) -> Vec<Finding> {
+        let mut places: Vec<_> = drafts.iter_mut().map(|(rule, draft)| self.places(rule, draft)).collect();
+        suppress_by_container(&self.project.sources, &mut places);
+        let findings = drafts.into_iter().zip(places).filter_map(|((rule, draft), at)| self.finding(rule, draft, at));
+        let mut findings = findings.collect();
         silence_replaced(&mut findings);
         findings
     }
@@ -54,17 +58,21 @@ impl<'a> Publisher<'a> {
         })
     }
 
-    fn finding(&mut self, rule: &'static Rule, draft: Draft) -> Option<Finding> {
-        let Draft { about, span, message, label, mut related, peers, help, level, mut fix } = draft;
+    /// Takes the places that have the fault out of the draft.
+    fn places(&mut self, rule: &Rule, draft: &mut Draft) -> Vec<Place> {
         // Suppressions are asked first, so that one is in use even if its finding is hidden or replaced.
-        let whole = about.as_ref().is_some_and(|about| self.suppressions.cover_object(rule, about, &mut self.blame));
-        let peers = related.drain(..peers).map(|(span, label)| (span, Some(label)));
-        let places = std::iter::once((span, label)).chain(peers).map(|(span, label)| {
+        let about = draft.about.as_ref();
+        let whole = about.is_some_and(|about| self.suppressions.cover_object(rule, about, &mut self.blame));
+        let peers = draft.related.drain(..draft.peers).map(|(span, label)| (span, Some(label)));
+        let places = std::iter::once((draft.span, draft.label.take())).chain(peers).map(|(span, label)| {
             let location = self.blame.locate(span);
             Place { span, location, label, is_suppressed: self.suppressions.cover(rule, location) || whole }
         });
-        let mut places: Vec<_> = places.collect();
+        places.collect()
+    }
 
+    fn finding(&mut self, rule: &'static Rule, draft: Draft, mut places: Vec<Place>) -> Option<Finding> {
+        let Draft { about, message, related, help, level, mut fix, .. } = draft;
         let open = places.iter().find(|place| !place.is_suppressed);
         let location = open.or(places.first())?.location;
         let (file, object) = (&self.project.sources[location.file()], about.as_ref().map(|about| &about.id));
@@ -98,6 +106,30 @@ impl<'a> Publisher<'a> {
             places: spans,
         })
     }
+}
+
+/// To suppress a finding's first place in a container, or outside all containers, suppresses its others there.
+fn suppress_by_container(sources: &Sources, findings: &mut [Vec<Place>]) {
+    let is_mixed = |places: &&mut Vec<Place>| places.windows(2).any(|p| p[0].is_suppressed != p[1].is_suppressed);
+    let mixed: Vec<_> = findings.iter_mut().filter(is_mixed).collect();
+    let spans: Vec<_> = mixed.iter().flat_map(|places| places.iter().map(|place| Some(place.span))).collect();
+    let mut containers = documents::key_paths(sources, &spans).into_iter().map(container_of);
+    for places in mixed {
+        let mut verdicts = FxHashMap::default();
+        for (place, container) in places.iter_mut().zip(&mut containers) {
+            place.is_suppressed |= *verdicts.entry(container).or_insert(place.is_suppressed);
+        }
+    }
+}
+
+/// The list and the position of the container that a path leads into.
+fn container_of(path: KeyPath) -> Option<(Str, usize)> {
+    path.0.windows(2).find_map(|steps| match steps {
+        [Step::Key(list), Step::Item { index, .. }] if list == "containers" || list == "initContainers" => {
+            Some((list.clone(), *index))
+        }
+        _ => None,
+    })
 }
 
 /// The fix without its edits at `place`. None if they cannot be told from the others.

@@ -1,5 +1,6 @@
 //! Comments, annotations and overrides, and the rule that watches them.
 
+use crate::pages::{self, MARK};
 use crate::rendering::tools::lacks;
 use crate::support::{Scratch, array, text};
 
@@ -91,6 +92,19 @@ fn a_comment_covers_its_line_or_the_node_below() {
     for (manifest, expected) in cases {
         assert_eq!(reported(&folder(&manifest), ""), expected, "{manifest}");
         assert_eq!(reported(&folder(&manifest.replace('\n', "\r\n")), ""), expected, "with CRLF: {manifest}");
+    }
+}
+
+#[test]
+fn every_rule_is_silenced_on_the_line_that_it_reports() {
+    for page in pages::all().iter().filter(|page| page.id != "unused-suppression") {
+        for example in &page.flagged {
+            let manifest = example.manifest.replace(MARK, &format!("# podfit: ignore[{}]", page.id));
+            let folder = example.folder().with("example.yaml", &manifest);
+            let output =
+                folder.run(&format!("check --allow-empty --format json --select {},unused-suppression", page.id));
+            assert!(output.rules().is_empty(), "{manifest}{output}");
+        }
     }
 }
 
