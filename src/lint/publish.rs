@@ -108,16 +108,18 @@ impl<'a> Publisher<'a> {
     }
 }
 
-/// To suppress a finding's first place in a container, or outside all containers, suppresses its others there.
+/// To suppress a finding's first place in a container suppresses its others there. A primary place that is outside
+/// all containers stands for the whole finding.
 fn suppress_by_container(sources: &Sources, findings: &mut [Vec<Place>]) {
     let is_mixed = |places: &&mut Vec<Place>| places.windows(2).any(|p| p[0].is_suppressed != p[1].is_suppressed);
     let mixed: Vec<_> = findings.iter_mut().filter(is_mixed).collect();
     let spans: Vec<_> = mixed.iter().flat_map(|places| places.iter().map(|place| Some(place.span))).collect();
     let mut containers = documents::key_paths(sources, &spans).into_iter().map(container_of);
     for places in mixed {
-        let mut verdicts = FxHashMap::default();
+        let (mut verdicts, mut is_whole) = (FxHashMap::default(), None);
         for (place, container) in places.iter_mut().zip(&mut containers) {
-            place.is_suppressed |= *verdicts.entry(container).or_insert(place.is_suppressed);
+            let is_whole = *is_whole.get_or_insert(place.is_suppressed && container.is_none());
+            place.is_suppressed |= is_whole || *verdicts.entry(container).or_insert(place.is_suppressed);
         }
     }
 }
