@@ -25,16 +25,16 @@ fn fixed_web() -> String {
 
 /// The diff of the rule's fix, if it changes the example, and whatever is wrong with that fix.
 fn try_fix(id: &str, example: &Example, faults: &mut Vec<String>) -> Option<String> {
-    let manifest = example.manifest.replace(&format!("  {MARK}"), "");
-    let folder = example.folder().with("example.yaml", &manifest);
+    let (name, manifest) = (example.file_name(), example.manifest.replace(&format!("  {MARK}"), ""));
+    let folder = example.folder().with(name, &manifest);
     // A suppression is unused only if the rule that it names has run.
     let named = manifest.split("ignore[").skip(1).filter_map(|rest| rest.split(']').next());
     let rules = named.chain([id]).collect::<Vec<_>>().join(",");
     let (all, fix) = ("check --advice --format json", format!("check --select {rules} --unsafe-fixes"));
     let (mut before, diff) = (folder.run(all).rules(), folder.run(&format!("{fix} --diff")).stdout);
-    assert_eq!(read(&folder, "example.yaml"), manifest, "{id}: --diff wrote");
+    assert_eq!(read(&folder, name), manifest, "{id}: --diff wrote");
     let output = folder.run(&fix);
-    let once = read(&folder, "example.yaml");
+    let once = read(&folder, name);
     let mut demand = |holds: bool, fault: &str| faults.extend((!holds).then(|| format!("{id}: {fault}\n{diff}")));
     demand(output.stderr.is_empty(), &output.stderr);
     demand(diff.is_empty() == (once == manifest), "the preview differs from the fix");
@@ -47,7 +47,7 @@ fn try_fix(id: &str, example: &Example, faults: &mut Vec<String>) -> Option<Stri
     }
     demand(before.iter().any(|gone| gone == id), "the finding remains");
     folder.run(&fix);
-    demand(read(&folder, "example.yaml") == once, "a second run changes the file");
+    demand(read(&folder, name) == once, "a second run changes the file");
     Some(diff)
 }
 

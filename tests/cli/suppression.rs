@@ -1,6 +1,6 @@
 //! Comments, annotations and overrides, and the rule that watches them.
 
-use crate::pages::{self, MARK};
+use crate::pages::{self, Example, MARK};
 use crate::rendering::tools::lacks;
 use crate::support::{Scratch, array, text};
 
@@ -100,7 +100,7 @@ fn every_rule_is_silenced_on_the_line_that_it_reports() {
     for page in pages::all().iter().filter(|page| page.id != "unused-suppression") {
         for example in &page.flagged {
             let manifest = example.manifest.replace(MARK, &format!("# podfit: ignore[{}]", page.id));
-            let folder = example.folder().with("example.yaml", &manifest);
+            let folder = Example { manifest: manifest.clone(), config: example.config.clone() }.folder();
             let output =
                 folder.run(&format!("check --allow-empty --format json --select {},unused-suppression", page.id));
             assert!(output.rules().is_empty(), "{manifest}{output}");
