@@ -5,9 +5,10 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use rustc_hash::FxHashSet;
 
 use super::{Console, Result};
-use crate::project::Project;
+use crate::project::{Project, Unit};
 use crate::report::Style;
 use crate::report::findings::{Format, Run};
 use crate::source::{InputError, paths};
@@ -97,13 +98,8 @@ fn resolved(path: &Path) -> PathBuf {
 fn is_input(target: &Path, project: &Project) -> bool {
     // No report is YAML, while what a renderer reads, unseen by podfit, is.
     let is_yaml = target.extension().is_some_and(|found| ["yaml", "yml"].iter().any(|e| found.eq_ignore_ascii_case(e)));
-    let units =
-        project.units.iter().filter(|unit| !unit.manifest.objects.is_empty() || !unit.manifest.errors.is_empty());
-    let mut files: Vec<_> = units.map(|unit| unit.file).chain(project.config.file).collect();
-    for bundle in project.bundles() {
-        files.extend(bundle.inventory.nodes.iter().map(|node| node.span.file));
-        files.extend(bundle.inventory.pools.iter().map(|pool| pool.span.file));
-    }
-    files.dedup();
-    is_yaml || files.iter().any(|&file| resolved(&project.sources[file].path) == target)
+    let is_blank = |unit: &&Unit| unit.manifest.objects.is_empty() && unit.manifest.errors.is_empty();
+    let blank: FxHashSet<_> = project.units.iter().filter(is_blank).map(|unit| unit.file).collect();
+    let mut inputs = project.sources.ids().filter(|file| !blank.contains(file));
+    is_yaml || inputs.any(|file| resolved(&project.sources[file].path) == target)
 }

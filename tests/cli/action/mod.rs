@@ -161,3 +161,13 @@ fn a_missing_or_old_cargo_is_explained() {
         assert!(job.code == 2 && job.commands()[0].contains(reason), "{}", job.log);
     }
 }
+
+#[test]
+fn a_baseline_hides_what_it_accepts() {
+    let workspace = Scratch::new().with("old.yaml", unlimited("old"));
+    workspace.run("--select memory-limit-missing --write-baseline accepted");
+    workspace.write("new.yaml", unlimited("new"));
+    let job = check(&workspace, &[("baseline", "accepted")]);
+    assert!(matches!(job.commands()[..], [only] if only.starts_with("::warning file=new.yaml")), "{}", job.log);
+    assert_eq!(check(&workspace, &[("baseline", "accepted"), ("sarif-file", "accepted")]).code, 2);
+}
