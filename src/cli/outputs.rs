@@ -99,7 +99,7 @@ fn is_input(target: &Path, project: &Project) -> bool {
     // No report is YAML, while what a renderer reads, unseen by podfit, is.
     let is_yaml = target.extension().is_some_and(|found| ["yaml", "yml"].iter().any(|e| found.eq_ignore_ascii_case(e)));
     let is_blank = |unit: &&Unit| unit.manifest.objects.is_empty() && unit.manifest.errors.is_empty();
-    let blank: FxHashSet<_> = project.units.iter().filter(is_blank).map(|unit| unit.file).collect();
+    let blank: FxHashSet<_> = project.checked_units().filter(is_blank).map(|unit| unit.file).collect();
     let mut inputs = project.sources.ids().filter(|file| !blank.contains(file));
     is_yaml || inputs.any(|file| resolved(&project.sources[file].path) == target)
 }

@@ -48,8 +48,8 @@ fn accepted(output: &Output) -> Value {
 fn the_shop_has_a_result_of_each_level() {
     let run = accepted(&shop().run(&format!("{ONE_RULE} --format sarif")));
     snapshot!("format-sarif-results", format!("{:#}", run["results"]));
-    let note = &run["invocations"][0]["toolExecutionNotifications"][0];
-    assert!(text(&note["message"]["text"]).starts_with("Priority unknown"), "{note}");
+    let notes = array(&run["invocations"][0]["toolExecutionNotifications"]);
+    assert!(notes.iter().any(|note| text(&note["message"]["text"]).starts_with("Priority unknown")), "{notes:?}");
 }
 
 #[test]
