@@ -108,7 +108,7 @@ fn priority(pod: &Pod<'_>) -> Topic {
     let (name, span) = (named.map_or("", |name| name.as_str()), named.map(|name| name.span));
     let Some(priority) = pod.priority else {
         let text = if named.is_some() {
-            format!("the input gives PriorityClass `{name}` no one value")
+            format!("the input does not settle the value of PriorityClass `{name}`")
         } else {
             "the input does not settle it".to_owned()
         };
