@@ -127,6 +127,7 @@ impl Project {
         for Unit { standing, manifest, .. } in units.into_iter().map(|&index| &self.units[index]) {
             members.extend(manifest.objects.iter().map(|object| Member { object, standing: *standing }));
         }
+        self.excuse_context(&mut members);
         if !classes.is_empty() {
             let own: FxHashSet<_> = members.iter().filter(|m| is_class(m.object)).map(|m| &m.object.meta.id).collect();
             let others = classes.iter().filter(|class| !own.contains(&class.meta.id));
@@ -140,6 +141,21 @@ impl Project {
             settings: &self.config.settings,
             sources: &self.sources,
             failed_renders: &[],
+        }
+    }
+
+    /// What a `context` file defines is not reported on, even when a checked kustomization includes it.
+    fn excuse_context(&self, members: &mut [Member<'_>]) {
+        let context = &self.config.settings.context;
+        if context.is_empty() || self.origins.is_empty() {
+            return;
+        }
+        let mut blame = Blame::new(self);
+        for member in members.iter_mut().filter(|member| self.origins.contains_key(&member.object.meta.file())) {
+            let home = &self.sources[blame.locate(member.object.meta.span).file()];
+            if context.matches(&self.config.relative(&home.path)) {
+                member.standing = Standing::Context;
+            }
         }
     }
 

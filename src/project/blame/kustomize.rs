@@ -164,5 +164,5 @@ fn in_file(span: Span, patch: Option<Patch>, sources: &Sources) -> Span {
         let back = |offset: u32| twin.end - line.end.saturating_sub(offset as usize);
         Span::new(string.file, back(span.start)..back(span.end))
     };
-    twin.map_or_else(|| in_file(string, None, sources), moved)
+    twin.map_or(string, moved)
 }

@@ -131,21 +131,18 @@ impl Reader<'_> {
     fn add(&mut self, mentions: Vec<Mention>, file: FileId, kustomization: &mut Kustomization) {
         let folder = self.sources[file].path.parent().map_or_else(PathBuf::new, Path::to_owned);
         for Mention { role, text, span, target } in mentions {
-            let is_inline = text.trim().contains('\n') || text.contains(": ") || text.starts_with(['{', '[']);
+            let is_inline = matches!(role, Role::Patch | Role::Plugin) && is_yaml(&text);
             // A generator's file may be given as `key=path`.
             let name = text.split_once('=').filter(|_| matches!(role, Role::Setting)).map_or(&*text, |(_, name)| name);
-            if is_remote(name) && (!is_inline || name.starts_with("http"))
-                || text.starts_with("http") && is_remote(&text)
-            {
+            if !is_inline && (is_remote(name) || is_remote(&text)) {
                 kustomization.obstacle.get_or_insert_with(|| remote(&text));
                 continue;
             }
-            let path = paths::absolute(&folder, Path::new(name));
-            let found = match role {
-                Role::Patch | Role::Plugin if is_inline => {
-                    Some(self.sources.add(self.sources[span.file].rendered(text.into_bytes())))
-                }
-                _ => self.shelf.read(&path, self.sources),
+            let path = resolve(&folder, name);
+            let found = if is_inline {
+                Some(self.sources.add(self.sources[span.file].rendered(text.into_bytes())))
+            } else {
+                self.shelf.read(&path, self.sources)
             };
             match (role, found) {
                 (Role::Part, Some(found)) => kustomization.parts.push(Part::File(found)),
@@ -155,7 +152,12 @@ impl Reader<'_> {
                 }
                 (Role::Plugin, Some(found)) => {
                     kustomization.settings.push(found);
+                    let known = kustomization.patches.len();
                     self.add_plugins(found, file, kustomization);
+                    // What is inline in an inline configuration stands, for the user, in the outer string.
+                    for patch in kustomization.patches[known..].iter_mut().filter(|_| is_inline) {
+                        patch.inline = patch.inline.and(Some(span));
+                    }
                 }
                 (Role::Plugin, None) => kustomization.configured_by.extend(self.find(&path)),
                 (Role::Setting, Some(found)) => kustomization.settings.push(found),
@@ -175,6 +177,18 @@ fn mention(item: Node<'_>, inner: &[&str], role: Role, mentions: &mut Vec<Mentio
     let target = item.get("target").map(Node::span);
     let strings = inner.iter().flat_map(|key| field(item, key)).chain([item]).filter(|node| !node.text().is_empty());
     mentions.extend(strings.map(|node| Mention { role, text: node.text().to_owned(), span: node.span(), target }));
+}
+
+fn is_yaml(text: &str) -> bool {
+    !text.starts_with("http") && (text.trim().contains('\n') || text.contains(": ") || text.starts_with(['{', '[']))
+}
+
+/// Follows links, as Kustomize does. Where `folder` is itself reached through one, the user's spelling is kept.
+fn resolve(folder: &Path, name: &str) -> PathBuf {
+    let spelt = paths::absolute(folder, Path::new(name));
+    let Ok(real) = folder.join(name).canonicalize() else { return spelt };
+    let is_at = |path: &Path, real: &Path| path.canonicalize().is_ok_and(|own| own == real);
+    if real != spelt && !is_at(folder, folder) && is_at(&spelt, &real) { spelt } else { real }
 }
 
 fn remote(name: &str) -> String {

@@ -41,6 +41,10 @@ impl Renderer<'_> {
         }
         let above = self.folders_above();
         let mut jobs = self.plan_charts(&charts, &above, shelf)?;
+        if jobs.is_empty() && !self.inputs.values.is_empty() {
+            return Err(InputError::new("`--values` was given, and the input has no chart")
+                .help("name the folder that holds Chart.yaml, or one above it"));
+        }
         let mut reader = Reader { sources: self.sources, shelf };
         let found: Vec<_> = kustomizations.iter().map(|&(file, _)| file).collect();
         let outer: Vec<_> = above.iter().filter_map(|folder| reader.find(folder)).collect();

@@ -126,6 +126,8 @@ fn complaint(stderr: &str, cwd: &Path) -> String {
     let error = lines.iter().position(|line| line.starts_with("Error: ") || line.starts_with("error: "));
     let words = lines[error.unwrap_or(0)..].iter().flat_map(|line| line.split_whitespace());
     let mut text = words.skip(error.map_or(0, |_| 1)).collect::<Vec<_>>().join(" ");
+    // Kustomize tells its whole way down through the bases, and only the last step matters.
+    text.drain(..text.rfind("recursed accumulation of path").unwrap_or(0));
     if cwd.parent().is_some() {
         let cwd = cwd.to_string_lossy();
         text = text.replace(&format!("{cwd}{MAIN_SEPARATOR}"), "").replace(&format!("'{cwd}'"), "'.'");

@@ -158,6 +158,7 @@ fn bad_settings_are_refused_at_their_place() {
         ("charts: [{path: app, release: --help}]", "", "podfit.yaml:1:31"),
         ("charts: [{path: app, cluster: prod}]", "", "no cluster is named `prod`"),
         ("", "--release=-x", "cannot be the name of a release"),
+        ("", "podfit.yaml --values app/values.yaml", "the input has no chart"),
         ("", "--values gone.yaml", "cannot read gone.yaml"),
     ] {
         let output = chart().with("podfit.yaml", config).run(arguments);

@@ -61,6 +61,12 @@ fn a_value_is_blamed_on_the_patch_that_wrote_it() {
         (format!("patches:\n  - patch: |-\n{}", block(PATCH)), "prod/kustomization.yaml:13"),
         (format!("patches:\n  - {target}\n    patch: |\n\n{}", block(operations)), "prod/kustomization.yaml:8"),
         (format!("patches:\n  - {target}\n    patch: {operations:?}\n"), "prod/kustomization.yaml:4"),
+        (
+            format!(
+                "transformers:\n- |\n  apiVersion: builtin\n  kind: PatchTransformer\n  metadata: {{name: a}}\n  patch: {PATCH:?}\n"
+            ),
+            "prod/kustomization.yaml:4",
+        ),
         ("components: [../big]\n".to_owned(), "big/merge.yaml:10"),
         ("transformers: [transformer.yaml]\n".to_owned(), "prod/merge.yaml:10"),
         (
@@ -115,6 +121,26 @@ fn a_failure_quotes_the_tool_and_leaves_the_resources_to_be_read() {
     let report = output.json();
     let failure = &array(&report["findings"])[1];
     assert!(failure["file"] == "prod/kustomization.yaml" && text(&failure["message"]).contains("prod/gone.yaml"));
+}
+
+#[test]
+fn a_context_file_is_not_reported_on_through_an_overlay() {
+    if lacks("kustomize") {
+        return;
+    }
+    let output = overlay("namespace: prod\n").with("podfit.yaml", "context: [base]\n").run(NO_LIMIT);
+    assert!(output.code == 0 && output.rules().is_empty(), "{output}");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_base_behind_a_link_is_the_same_base() {
+    if lacks("kustomize") {
+        return;
+    }
+    let folder = base().with("prod/kustomization.yaml", "resources: [shared]\nnamespace: prod\n");
+    std::os::unix::fs::symlink("../base", folder.path("prod/shared")).unwrap();
+    assert_eq!(workloads(&folder.run("pods --format json")), ["prod/web"]);
 }
 
 #[test]
