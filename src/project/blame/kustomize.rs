@@ -51,6 +51,12 @@ fn choose<'a>(writers: &[Writer<'a>], trail: &Trail<'_>) -> Option<Writer<'a>> {
     if is_name || trail.hops.is_empty() || trail.is(&["metadata", "name"]) || trail.is(&["kind"]) {
         return writers.first().copied();
     }
+    // What is said of resources as a whole is that a key is missing, which a patch of the amounts does not change.
+    if matches!(trail.hops.last().and_then(Hop::key), Some("resources" | "requests" | "limits"))
+        && let Some(first) = writers.iter().find(|writer| has_same_keys(writer.place.value, end.value))
+    {
+        return Some(*first);
+    }
     // A reference gains the prefix and suffix of what it refers to.
     let is_reference = trail.hops.last().and_then(Hop::key).is_some_and(|key| key == "name" || key.ends_with("Name"));
     let is_renamed = |writer: &&Writer<'_>| {
@@ -61,6 +67,11 @@ fn choose<'a>(writers: &[Writer<'a>], trail: &Trail<'_>) -> Option<Writer<'a>> {
         writers.iter().rfind(|writer| writer.place.agrees_with(end)).or_else(|| writers.iter().rfind(is_renamed));
     let is_collection = |writer: &&Writer<'_>| end.value.scalar().is_none() && !writer.place.value.is_null();
     latest.or_else(|| writers.iter().find(is_collection)).copied()
+}
+
+fn has_same_keys(one: Node<'_>, other: Node<'_>) -> bool {
+    one.entries().len() == other.entries().len()
+        && one.entries().all(|entry| other.get(entry.name()).is_some_and(|twin| has_same_keys(entry.value, twin)))
 }
 
 /// What a strategic merge, or each operation of a JSON patch, has at the end of `hops`.

@@ -39,8 +39,8 @@ fn a_base_is_reported_once_however_overlays_rename_it() {
     assert_eq!(workloads(&folder.run("pods prod --format json")), ["prod/prod-web"]);
     assert_eq!(workloads(&folder.run("pods eu test --format json")), ["default/site-eu"]);
     let output = folder.run(NO_LIMIT);
-    assert_eq!(places(&output).len(), 1, "{output}");
-    assert!(places(&output)[0].starts_with("base/web.yaml:1") && skipped(&output).is_empty(), "{output}");
+    assert_eq!(places(&output), ["base/web.yaml:12"], "{output}");
+    assert!(skipped(&output).is_empty(), "{output}");
 }
 
 #[test]
