@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use rustc_hash::FxHashMap;
 
 pub use blame::{Blame, Location};
-pub use bundle::{Bundle, Member};
+pub use bundle::Bundle;
 pub use render::{FailedRender, Tool};
 
 use self::group::Group;

@@ -20,11 +20,9 @@ pub(super) fn trace<'a>(
 ) -> Trace {
     let section = origin.section_at(span.start);
     let Some((section, file)) = section.and_then(|section| Some((section, section.template?))) else {
-        let Some(chart) = origin.chart.map(Location::File) else {
-            return Trace { location: Location::Exact(span), supplier: None };
-        };
-        let supplier = section.map(|section| (chart, format!("from the template {}", section.name)));
-        return Trace { location: chart, supplier };
+        let file = origin.chart.unwrap_or(span.file);
+        let supplier = section.map(|section| (Location::File(file), format!("from the template {}", section.name)));
+        return Trace { location: origin.chart.map_or(Location::Exact(span), Location::File), supplier };
     };
     let template = templates.entry(file).or_insert_with(|| Template::read(file, &outlines.sources[file].text));
     let (line, value) = trail.map_or((None, None), |trail| Search { template, section, trail, outlines }.run());
@@ -53,11 +51,14 @@ impl<'s, 'a> Search<'s, 'a> {
             named && self.allows(document, self.trail.root, "kind")
         };
         let mut lines: Vec<_> = documents.filter(is_own).collect();
-        let mut insertions = Vec::new();
+        let (mut insertions, mut in_flow) = (Vec::new(), Vec::new());
         for (taken, hop) in self.trail.hops.iter().enumerate() {
             for &line in &lines {
                 let own = self.template.children(line).filter(|child| child.shape == Shape::Insertion);
                 insertions.extend(own.chain((!line.is_literal()).then_some(line)).map(|line| (line, taken)));
+            }
+            if let Some(key) = hop.key() {
+                in_flow = lines.iter().copied().chain(&in_flow).filter_map(|line| line.flow_entry(key)).collect();
             }
             lines = match &hop.step {
                 Step::Key(key) => lines.iter().flat_map(|line| self.keys(line, key)).collect(),
@@ -65,6 +66,7 @@ impl<'s, 'a> Search<'s, 'a> {
             };
         }
         let (end, all) = (self.trail.end().value, self.trail.hops.len());
+        let mut lines: Vec<&Line<'_>> = lines.into_iter().chain(&in_flow).collect();
         lines.retain(|line| {
             end.scalar().is_none() || end.is_null() || line.shape == Shape::Item || line.can_give(end.text())
         });

@@ -27,6 +27,9 @@ pub(super) fn trace(trail: &Trail<'_>, lineages: &Lineages, outlines: &Outlines<
             }
             Layer::Patch { patch, document, selectors } if is_selected(trail.root, selectors, outlines) => {
                 let Some(document) = outlines.object_at(document) else { continue };
+                if takes_over(document, trail) {
+                    writers.clear();
+                }
                 writers.extend(written(document, &trail.hops).map(|place| Writer { place, patch: Some(patch) }));
                 removal = removed_resources(document, trail)
                     .map(|span| in_file(span, Some(patch), outlines.sources))
@@ -67,6 +70,16 @@ fn choose<'a>(writers: &[Writer<'a>], trail: &Trail<'_>) -> Option<Writer<'a>> {
         writers.iter().rfind(|writer| writer.place.agrees_with(end)).or_else(|| writers.iter().rfind(is_renamed));
     let is_collection = |writer: &&Writer<'_>| end.value.scalar().is_none() && !writer.place.value.is_null();
     latest.or_else(|| writers.iter().find(is_collection)).copied()
+}
+
+/// Whether a patch leaves nothing of a container's `resources` to those before it: it replaces them, or writes the
+/// container out in full.
+fn takes_over(patch: Node<'_>, trail: &Trail<'_>) -> bool {
+    let [container @ .., last] = trail.hops.as_slice() else { return false };
+    let rendered = trail.place_after(container.len());
+    last.key() == Some("resources")
+        && written(patch, &trail.hops).next().is_some()
+        && (patch.is_sequence() || written(patch, container).any(|own| own.agrees_with(rendered)))
 }
 
 fn has_same_keys(one: Node<'_>, other: Node<'_>) -> bool {

@@ -109,8 +109,13 @@ impl<'a> Builder<'a> {
             return self.push(Shape::Document, 1, line.clone(), 0..0);
         }
         while let Some(after) = rest.strip_prefix('-').filter(|after| after.is_empty() || after.starts_with(' ')) {
-            self.push(Shape::Item, depth(at(rest) - line.start, true), at(rest)..at(after), 0..0);
-            rest = after.trim_start();
+            let written = after.trim_start();
+            let flow = if is_flow(written) { at(written)..line.end } else { 0..0 };
+            self.push(Shape::Item, depth(at(rest) - line.start, true), at(rest)..at(after), flow);
+            if is_flow(written) {
+                return;
+            }
+            rest = written;
         }
         let column = at(rest) - line.start;
         if let Some(action) = rest.strip_prefix("{{") {
@@ -135,7 +140,35 @@ impl<'a> Builder<'a> {
     }
 }
 
+fn is_flow(value: &str) -> bool {
+    value.starts_with(['{', '[']) && !value.starts_with("{{")
+}
+
 impl Line<'_> {
+    /// In a value of flow style, the only `key` and what is written after it.
+    pub fn flow_entry(&self, key: &str) -> Option<Self> {
+        let value = Some(self.value).filter(|value| is_flow(value))?;
+        let is_key = |&at: &usize| value[..at].ends_with(['{', ',', ' ']) && value[at + key.len()..].starts_with(':');
+        let mut places = value.match_indices(key).map(|(at, _)| at).filter(is_key);
+        let at = places.next().filter(|_| places.next().is_none())?;
+        let rest = value[at + key.len() + 1..].trim_start();
+        let mut depth = 0_usize;
+        let is_end = |letter: char| {
+            depth += usize::from(matches!(letter, '{' | '['));
+            let closes = matches!(letter, '}' | ']');
+            let ends = depth == 0 && (closes || letter == ',');
+            depth = depth.saturating_sub(closes.into());
+            ends
+        };
+        let written = rest[..rest.find(is_end).unwrap_or(rest.len())].trim_end();
+        let span = |at: usize, length: usize| {
+            let start = self.value_span.start as usize + at;
+            Span::new(self.head.file, start..start + length)
+        };
+        let (head, value_span) = (span(at, key.len()), span(value.len() - rest.len(), written.len()));
+        Some(Self { head, value: written, value_span, children: Vec::new(), ..*self })
+    }
+
     pub fn is_literal(&self) -> bool {
         !self.value.contains("{{")
     }
@@ -195,10 +228,11 @@ mod tests {
 
     proptest! {
         #[test]
-        fn any_text_is_read(text in r#"(\{\{|\}\}|/\*|\*/|- |: |:|\n|\r\n| |#|é|\u{a0}|a|if |indent 3|"){0,40}"#) {
+        fn any_text_is_read(text in r#"(\{\{|\{|\}|a: |\}\}|/\*|\*/|- |: |:|\n|\r\n| |#|é|\u{a0}|a|if |indent 3|"){0,40}"#) {
             for line in Template::read(FileId::default(), &text).lines {
                 prop_assert_eq!(&text[line.value_span.range()], line.value);
                 line.can_give("a");
+                line.flow_entry("a");
             }
         }
     }

@@ -34,7 +34,7 @@ pub struct Section {
     pub start: u32,
     /// As Helm names it.
     pub name: String,
-    /// None for a template of a packed subchart.
+    /// None for a template of a packed subchart, and for piped text that is to be pointed at itself.
     pub template: Option<FileId>,
     /// The values files in the order in which they win, each with the keys under which it speaks to this template.
     pub values: Vec<(FileId, Vec<Str>)>,
@@ -78,7 +78,12 @@ impl Templates {
     pub(super) fn of_pipe(stdin: FileId, shelf: &mut Shelf, sources: &mut Sources) -> Option<Self> {
         let mut templates = FxHashMap::default();
         let mut sections = sections(&sources[stdin].text);
-        for section in &mut sections {
+        let ends: Vec<_> = sections.iter().skip(1).map(|next| next.start as usize).collect();
+        for (section, end) in sections.iter_mut().zip(ends.into_iter().chain([sources[stdin].text.len()])) {
+            // A suppression holds where it stands, so the findings near one stay in the piped text.
+            if sources[stdin].text[section.start as usize..end].contains("# podfit:") {
+                continue;
+            }
             let name = &section.name;
             let found = templates.entry(name.clone()).or_insert_with(|| {
                 let found = piped_template(name, shelf, sources);

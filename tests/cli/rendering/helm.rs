@@ -151,6 +151,24 @@ fn piped_output_names_its_templates() {
 }
 
 #[test]
+fn a_suppression_in_piped_output_holds() {
+    let piped = format!("---\n# Source: shop/templates/web.yaml\n# podfit: ignore[memory-limit-missing]\n{WEB}");
+    let arguments = ["-", "--format", "json", "--select", "memory-limit-missing,unused-suppression"];
+    let output = finish(command(Scratch::new().root()).args(arguments), piped.as_bytes());
+    assert!(output.rules().is_empty(), "{output}");
+}
+
+#[test]
+fn a_value_in_flow_style_is_traced() {
+    if lacks("helm") {
+        return;
+    }
+    let folder = chart().with("app/templates/web.yaml", WEB.replace("64Mi", "{{ .Values.proxy.memory }} "));
+    let output = folder.with("app/values.yaml", "proxy: {memory: 2GB}").run(BAD_QUANTITY);
+    assert_eq!(places(&output), ["app/templates/web.yaml:13 < app/values.yaml:1"]);
+}
+
+#[test]
 fn bad_settings_are_refused_at_their_place() {
     for (config, arguments, expected) in [
         ("charts: [{path: ap}]", "", "cannot read ap/Chart.yaml"),

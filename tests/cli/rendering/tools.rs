@@ -16,7 +16,7 @@ pub fn lacks(tool: &str) -> bool {
         assert!(env::var_os("PODFIT_REQUIRE_TOOLS").is_none(), "`{tool}` is not on PATH");
         // The test harness would swallow `eprintln!`.
         let test = thread::current();
-        writeln!(io::stderr(), "left out, as `{tool}` is not on PATH: {}", test.name().unwrap_or("a test")).unwrap();
+        let _ = writeln!(io::stderr(), "left out, as `{tool}` is not on PATH: {}", test.name().unwrap_or("a test"));
     }
     is_missing
 }
