@@ -34,7 +34,7 @@ impl Coverage {
             files: project.checked_units().count(),
             objects: count(|_| true),
             workloads: count(|body| matches!(body, Body::Workload(_))),
-            partial: count(|body| matches!(body, Body::Partial)),
+            partial: count(|body| matches!(body, Body::Partial | Body::Reference(_))),
             ..Self::default()
         }
     }

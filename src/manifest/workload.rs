@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Labels, PodSpec, Selector};
-use crate::source::{Spanned, Str};
+use crate::source::{Span, Spanned, Str};
 
 /// A count of pods, or a share of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,6 +128,8 @@ pub struct WorkloadRef {
     pub kind: Str,
     pub name: Str,
     pub replicas: Replicas,
+    /// The place that has the other workload scaled to zero, if any does.
+    pub scales_down: Option<Span>,
 }
 
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use super::nodes::Declared;
 use super::render::Renderer;
 use super::wanted::Wanted;
-use super::{Inputs, Project, group, plain, unjudged};
+use super::{Inputs, Project, group, plain, references, unjudged};
 use crate::config::Config;
 use crate::manifest::decode;
 use crate::source::{InputError, Sources};
@@ -29,6 +29,8 @@ impl Project {
             units.append(&mut rendered.units);
             units.sort_by(|a, b| sources[a.file].path.cmp(&sources[b.file].path));
         }
+
+        references::resolve(&mut units, sources);
 
         let mut notes = rendered.notes;
         notes.extend(unjudged::note(&units));

@@ -6,6 +6,7 @@ mod group;
 mod load;
 mod nodes;
 mod plain;
+mod references;
 mod render;
 mod unjudged;
 mod walk;

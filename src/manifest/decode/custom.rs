@@ -74,6 +74,7 @@ fn reference(root: Node<'_>, kind: &CustomKind, meta: &Meta) -> Option<Object> {
         kind: target.str_at("kind")?.into(),
         name: target.str_at("name")?.into(),
         replicas: Decoder::default().product(root, root, kind.pods.first()?),
+        scales_down: target.get("scaleDown").filter(|when| when.text() != "never").map(Node::span),
     };
     Some(Object { meta: meta.clone(), body: Body::Reference(reference) })
 }
