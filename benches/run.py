@@ -91,8 +91,8 @@ def clusters(podfit: Path, real_deployments: int, scratch: Path) -> Iterator[Row
     work, each = "`simulate`, 1,000 nodes, 30,000 pods", small.cpu / (1_000 * inputs.REPLICAS)
     if shutil.which("kube-scheduler") and real_deployments:
         theirs = real_scheduler.seconds_a_pod(1_000, real_deployments)
-        measured = f"{each * 1e6:.1f} µs a pod, {theirs / each:.0f} times less than kube-scheduler's {theirs * 1e3:.2f} ms"
-        yield Row(work, measured, "at least 250", theirs / each >= 250)
+        measured = f"{each * 1e6:.1f} µs a pod, {theirs / each:.0f} times less than its {theirs * 1e3:.2f} ms"
+        yield Row(f"{work}, against kube-scheduler", measured, "at least 250", theirs / each >= 250)
     else:
         yield Row(work, f"{each * 1e6:.1f} µs a pod; the comparison needs kube-scheduler", "", None)
     times = large.cpu / small.cpu

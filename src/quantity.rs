@@ -12,7 +12,7 @@ const BINARY_SUFFIXES: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 
 /// Which kind of suffix a quantity was written with, and is printed with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Family {
+enum Family {
     #[default]
     Decimal,
     Binary,
@@ -61,10 +61,6 @@ impl Quantity {
     /// Whole units, rounded up.
     pub fn units(self) -> i64 {
         self.milli.saturating_add(999).div_euclid(1000).clamp(i64::MIN.into(), i64::MAX.into()) as i64
-    }
-
-    pub fn family(self) -> Family {
-        self.family
     }
 
     pub fn is_zero(self) -> bool {

@@ -42,7 +42,7 @@ impl<'a> Admission<'_, 'a> {
     fn merge_class(&mut self, class: Stored<'a, RuntimeClass>) {
         let origin = Origin::RuntimeClass(class.meta.id.name.clone());
         if let Some(overhead) = &class.overhead {
-            let amounts = overhead.iter().map(|amount| amount.from_origin(origin.clone())).collect();
+            let amounts = overhead.iter().map(|amount| amount.with_origin(origin.clone())).collect();
             self.spec.overhead = Some(overhead.span.with(amounts));
         }
         for wanted in class.body.node_selector.iter() {

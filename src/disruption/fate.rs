@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Halt, Refusal};
-use crate::scheduler::{Batch, Cluster, NodeId, Pending, PodId, PodRef, Settlement};
+use crate::scheduler::{Batch, Cluster, NodeId, PodId, PodRef, Settlement};
 use crate::source::Str;
 
 #[derive(Clone, Debug)]
@@ -41,11 +41,6 @@ pub struct Disruption<'a> {
 }
 
 impl<'a> Disruption<'a> {
-    /// Why a pod's replacement has no node.
-    pub fn pending_of(&self, pod: &PodRef<'_>) -> Option<&Pending<'a>> {
-        self.settlement.pending.iter().find(|pending| pending.holds(pod))
-    }
-
     pub(super) fn note(&mut self, cluster: &Cluster<'a>, pod: PodId, outcome: Outcome<'a>, deleted_after: Option<u64>) {
         let from = cluster.node(cluster.node_of(pod)).name.clone();
         self.fates.push(Fate { pod: cluster.pod_ref(pod), from, outcome, deleted_after });

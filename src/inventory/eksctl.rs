@@ -5,7 +5,7 @@ use super::cloud::{DEFAULT_MAX_PODS, Ec2Type, eks};
 use super::fields::{self, Result};
 use super::kubelet::Kubelet;
 use super::{Node, Provider, karpenter, names};
-use crate::manifest::{Taint, keys};
+use crate::manifest::{Taint, is_label_value, keys};
 use crate::source::{InputError, Spanned, Str};
 use crate::yaml;
 
@@ -40,7 +40,7 @@ pub(super) fn pools(cluster: yaml::Node<'_>) -> Result<Vec<Blueprint>> {
 
 fn zones(cluster: yaml::Node<'_>, group: Option<yaml::Node<'_>>) -> Result<Zones> {
     let region = cluster.str_at("metadata.region").filter(|region| Provider::Eks.region_of(region) == Some(region));
-    let region = region.filter(|region| names::is_label_value(region));
+    let region = region.filter(|region| is_label_value(region));
     let own = group.into_iter().flat_map(|group| [(group, "availabilityZones"), (group, "localZones")]);
     for (parent, key) in own.chain([(cluster, "availabilityZones")]) {
         let zones: Vec<_> = fields::list(parent, key)?.into_iter().map(fields::text).collect();
@@ -70,7 +70,7 @@ fn subnet_zones(
     let chosen = group.map_or(Ok(Vec::new()), |group| fields::list(group, "subnets"))?;
     let zone = |(name, subnet): &(Spanned<Str>, yaml::Node<'_>)| {
         let zone = subnet.get("az").map_or_else(|| name.clone(), fields::text);
-        (region.is_some_and(|region| zone.starts_with(region)) && names::is_label_value(&zone)).then_some(zone)
+        (region.is_some_and(|region| zone.starts_with(region)) && is_label_value(&zone)).then_some(zone)
     };
     let named = |name: &yaml::Node<'_>| {
         subnets.iter().find(|(key, subnet)| **key == name.text() || subnet.str_at("id") == Some(name.text()))

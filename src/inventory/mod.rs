@@ -18,7 +18,6 @@ mod short_form;
 pub use builder::Builder;
 pub use file::Foreign;
 pub use leeway::Leeway;
-pub use names::{is_label_key, is_label_value};
 pub use node::{Node, Provider};
 pub use pool::{Pool, Shape};
 pub use short_form::{InventoryFile, PoolSpec};

@@ -1,26 +1,9 @@
 //! Refuses names that no cluster would take, which are therefore slips.
 
-use crate::manifest::{Label, Taint};
+use crate::manifest::{Label, Taint, is_label_key, is_label_value};
 use crate::source::{InputError, Span, Spanned};
 
 const SPELLING: &str = "use at most 63 letters, digits, `-`, `_` or `.`, with a letter or digit at each end";
-
-pub fn is_label_value(text: &str) -> bool {
-    let is_inner = |character: char| matches!(character, '-' | '_' | '.');
-    text.len() <= 63
-        && text.chars().all(|character| character.is_ascii_alphanumeric() || is_inner(character))
-        && text.trim_matches(is_inner) == text
-}
-
-pub fn is_label_key(text: &str) -> bool {
-    let is_word = |word: &str| !word.is_empty() && is_label_value(word);
-    let is_domain = |domain: &str| {
-        domain.len() <= 253
-            && domain.split('.').all(is_word)
-            && !domain.contains(|character: char| character == '_' || character.is_ascii_uppercase())
-    };
-    text.split_once('/').map_or_else(|| is_word(text), |(domain, name)| is_domain(domain) && is_word(name))
-}
 
 /// `what` is the thing that the word names, such as "zone".
 pub fn check_word(what: &str, word: &str, span: Span) -> Result<(), InputError> {

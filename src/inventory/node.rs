@@ -108,15 +108,17 @@ impl Node {
 
     fn could_be_selected_by(&self, spec: &PodSpec) -> bool {
         let selector: Vec<_> = spec.node_selector.iter().map(|label| Requirement::of(label, Operator::In)).collect();
-        let could_meet = |further: &[Requirement]| {
-            self.leeway.could_meet(&self.labels, &selector.iter().chain(further).collect::<Vec<_>>())
-        };
-        let could_match = |term: &Spanned<NodeTerm>| {
-            !term.is_empty()
-                && term.fields.iter().all(|field| field.admits(Some(&self.name)))
-                && could_meet(&term.expressions)
-        };
-        spec.node_affinity.required.as_ref().map_or_else(|| could_meet(&[]), |terms| terms.iter().any(could_match))
+        match &spec.node_affinity.required {
+            Some(terms) => terms.iter().any(|term| self.could_match(term, &selector)),
+            None => self.leeway.could_meet(&self.labels, &Vec::from_iter(&selector)),
+        }
+    }
+
+    /// Whether it, or a real node in its place, satisfies the term together with `further` requirements.
+    pub fn could_match(&self, term: &NodeTerm, further: &[Requirement]) -> bool {
+        !term.is_empty()
+            && term.fields.iter().all(|field| field.admits(Some(&self.name)))
+            && self.leeway.could_meet(&self.labels, &term.expressions.iter().chain(further).collect::<Vec<_>>())
     }
 
     /// Its taints, of any effect, that the pod does not tolerate.

@@ -26,6 +26,8 @@ pub struct Draft {
     pub(super) help: Option<String>,
     pub(super) level: Option<Level>,
     pub(super) fix: Option<Fix>,
+    /// Whether it silences the rules that its rule replaces.
+    pub(super) replaces: bool,
 }
 
 impl Draft {
@@ -64,6 +66,12 @@ impl Draft {
     /// Departs from the rule's own level if `applies`. Of several calls that apply, the last wins.
     pub fn level_if(&mut self, applies: bool, level: Level) -> &mut Self {
         self.level = applies.then_some(level).or(self.level);
+        self
+    }
+
+    /// Keeps this finding from silencing the rules that its rule replaces, unless it is their cause.
+    pub fn replaces_if(&mut self, is_their_cause: bool) -> &mut Self {
+        self.replaces = is_their_cause;
         self
     }
 
@@ -113,6 +121,7 @@ impl Report {
             help: None,
             level: None,
             fix: None,
+            replaces: true,
         });
         &mut self.drafts[index]
     }

@@ -8,7 +8,7 @@ use super::rule::Check;
 use super::{Coverage, Finding, Nodes, Rule, Selection};
 use crate::admission::World;
 use crate::model::Model;
-use crate::project::{Bundle, Project, Standing};
+use crate::project::{Bundle, Project};
 
 pub(super) type Drafts = Vec<(&'static Rule, Draft)>;
 
@@ -68,11 +68,9 @@ fn check_files(project: &Project, rules: &[&'static Rule]) -> Drafts {
 fn check_bundle(bundle: &Bundle<'_>, rules: &[&'static Rule]) -> (Drafts, Coverage) {
     let world = World::admit(bundle);
     let model = Model::new(&world);
-    let objects = || bundle.members.iter().filter(|member| member.standing == Standing::Checked);
     let drafts = run(rules, |rule, report| match rule.check {
         _ if rule.nodes == Nodes::Required && bundle.inventory.is_empty() => {}
         Check::File(_) | Check::Suppression(_) => {}
-        Check::Object(check) => objects().for_each(|member| check(member.object, report)),
         Check::Workload(check) => world.checked().for_each(|subject| check(subject, &model, report)),
         Check::Bundle(check) => check(&model, report),
     });

@@ -26,6 +26,8 @@ pub struct Finding {
     /// None also where the text may not be edited.
     pub fix: Option<Fix>,
     pub(super) about: Option<About>,
+    /// The rules that it silences on its object.
+    pub(super) replaces: &'static [&'static str],
     /// Each place that has the fault, as it was read: before blame.
     pub(super) places: Vec<Span>,
 }

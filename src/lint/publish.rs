@@ -72,7 +72,7 @@ impl<'a> Publisher<'a> {
     }
 
     fn finding(&mut self, rule: &'static Rule, draft: Draft, mut places: Vec<Place>) -> Option<Finding> {
-        let Draft { about, message, related, help, level, mut fix, .. } = draft;
+        let Draft { about, message, related, help, level, mut fix, replaces, .. } = draft;
         let open = places.iter().find(|place| !place.is_suppressed);
         let location = open.or(places.first())?.location;
         let (file, object) = (&self.project.sources[location.file()], about.as_ref().map(|about| &about.id));
@@ -104,6 +104,7 @@ impl<'a> Publisher<'a> {
             fix,
             about,
             places: spans,
+            replaces: if replaces { rule.replaces } else { &[] },
         })
     }
 }
@@ -145,7 +146,7 @@ fn silence_replaced(findings: &mut Vec<Finding>) {
     let mut silenced: FxHashSet<(Span, &str, bool)> = FxHashSet::default();
     for finding in findings.iter() {
         let Some(about) = &finding.about else { continue };
-        silenced.extend(finding.rule.replaces.iter().map(|&id| (about.span, id, finding.level == Level::Advice)));
+        silenced.extend(finding.replaces.iter().map(|&id| (about.span, id, finding.level == Level::Advice)));
     }
     findings.retain(|finding| {
         let is_silenced_by =

@@ -4,7 +4,6 @@ use super::draft::Report;
 use super::suppression::Unused;
 use crate::admission::Subject;
 use crate::config::Level;
-use crate::manifest::Object;
 use crate::model::Model;
 use crate::project::Unit;
 
@@ -43,8 +42,6 @@ pub enum Nodes {
 pub enum Check {
     /// Each checked file, once.
     File(fn(&Unit, &mut Report)),
-    /// Each checked object, of any kind.
-    Object(fn(&Object, &mut Report)),
     /// Each checked workload, admitted or not.
     Workload(for<'a> fn(&'a Subject<'a>, &Model<'a>, &mut Report)),
     /// Each bundle.
@@ -98,12 +95,4 @@ macro_rules! rule {
     };
 }
 
-/// Declares the modules of a category, and lists the rule of each.
-macro_rules! registry {
-    ($($module:ident),* $(,)?) => {
-        $(mod $module;)*
-        pub const RULES: &[$crate::lint::Rule] = &[$($module::RULE),*];
-    };
-}
-
-pub(super) use {registry, rule};
+pub(super) use rule;

@@ -8,6 +8,7 @@ mod object;
 mod pod;
 mod policy;
 mod resources;
+mod syntax;
 mod taint;
 mod workload;
 
@@ -20,6 +21,7 @@ pub use policy::{
     QuotaScope, RuntimeClass, ScopeName, Service, UtilizationMetric,
 };
 pub use resources::{Amount, Origin, ResourceList, ResourceName, Resources};
+pub use syntax::{is_label_key, is_label_value};
 pub use taint::{Effect, Taint, Toleration, TolerationOperator};
 pub use workload::{
     Controller, Hook, Owner, Phase, PodStatus, Portion, Replicas, RollingUpdate, Workload, WorkloadRef,

@@ -136,7 +136,7 @@ impl Amount {
         self.quantity.span
     }
 
-    pub fn from_origin(&self, origin: Origin) -> Self {
+    pub fn with_origin(&self, origin: Origin) -> Self {
         Self { origin, ..self.clone() }
     }
 }
@@ -189,7 +189,7 @@ impl ResourceList {
     pub fn fill_from(&mut self, defaults: &Self, origin: &Origin) {
         for amount in defaults.iter() {
             if self.get(&amount.name).is_none() {
-                self.insert(amount.from_origin(origin.clone()));
+                self.insert(amount.with_origin(origin.clone()));
             }
         }
     }

@@ -32,8 +32,10 @@ fn find(target: &Identity, from: usize, units: &[Unit], sources: &Sources) -> Op
     let position = |unit: usize| Some((unit, units[unit].manifest.objects.iter().position(|o| o.meta.id == *target)?));
     position(from).or_else(|| {
         let is_plain = |unit: usize| file(unit).provenance != Provenance::Rendered;
-        let all: Vec<_> = (0..units.len()).filter(|&unit| is_plain(from) && is_plain(unit)).filter_map(position).collect();
-        let near: Vec<_> = all.iter().copied().filter(|&(unit, _)| file(unit).path.parent() == file(from).path.parent()).collect();
+        let all: Vec<_> =
+            (0..units.len()).filter(|&unit| is_plain(from) && is_plain(unit)).filter_map(position).collect();
+        let near: Vec<_> =
+            all.iter().copied().filter(|&(unit, _)| file(unit).path.parent() == file(from).path.parent()).collect();
         if let &[only] = if near.is_empty() { all } else { near }.as_slice() { Some(only) } else { None }
     })
 }

@@ -13,18 +13,19 @@ use super::{Batch, Cluster, NodeId, Placement, Slot, shortages};
 use crate::admission::daemon_set_targets;
 use crate::inventory::{Node, Pool};
 use crate::limits;
-use crate::manifest::{Amount, ResourceName, keys};
+use crate::manifest::{Amount, ResourceName};
 use crate::quantity::Quantity;
 
 impl<'a> Cluster<'a> {
     /// Returns whether the batch's first pod now runs on a new node.
     pub(super) fn grow_for(&mut self, batch: &Batch, queue: &mut Queue<'a>) -> bool {
         let pools = &self.world.bundle.inventory.pools;
-        // A shape that fails for anything but its size takes the rest of its pool and zone with it.
+        // A shape that fails for anything but its size takes with it those of its pool in the same domains.
         let mut hopeless = FxHashSet::default();
         for (pool, shape) in self.growth_options(&self.templates.all[batch.template]) {
-            let zone = (pool, pools[pool].shapes[shape].node.labels.get(keys::ZONE));
-            if hopeless.contains(&zone) {
+            let labels = &pools[pool].shapes[shape].node.labels;
+            let domains = (pool, self.templates.keys.iter().map(|key| labels.get(key)).collect::<Vec<_>>());
+            if hopeless.contains(&domains) {
                 continue;
             }
             match self.trial(|cluster| cluster.try_shape(batch, pool, shape), Result::is_ok) {
@@ -36,7 +37,7 @@ impl<'a> Cluster<'a> {
                     return true;
                 }
                 Err(Failure::Resources) => {}
-                Err(Failure::Other(_)) => drop(hopeless.insert(zone)),
+                Err(Failure::Other(_)) => drop(hopeless.insert(domains)),
             }
         }
         false

@@ -9,6 +9,7 @@ mod gauge;
 mod intern;
 mod marks;
 mod outcome;
+mod placing;
 mod plugins;
 mod preemption;
 mod queue;

@@ -165,11 +165,6 @@ impl<'a> Pending<'a> {
     pub fn is_judged(&self) -> bool {
         !matches!(self.why, Why::NotJudged(_))
     }
-
-    pub fn holds(&self, pod: &PodRef<'_>) -> bool {
-        self.subject().id == pod.subject.id
-            && (&self.first.slot..=&self.first.slot.plus(self.count - 1)).contains(&&pod.slot)
-    }
 }
 
 /// What happened while a queue of pods was worked off.

@@ -26,7 +26,9 @@ impl<'a> Piece<'a> {
     /// `None` for an empty, comment-only or `null` document.
     pub fn parse(self, depth: Depth) -> Result<Option<Document<'a>>, SyntaxError> {
         if let Some(span) = self.bad_separator {
-            return Err(SyntaxError::new(span, "only a comment may follow `---` on its line"));
+            let has_lone_return = self.source[span.range()].contains('\r');
+            let why = if has_lone_return { ", and a CR without an LF does not end the line" } else { "" };
+            return Err(SyntaxError::new(span, format!("only a comment may follow `---` on its line{why}")));
         }
         Ok(parse::document(self, depth)?.filter(|document| !document.root().is_null()))
     }

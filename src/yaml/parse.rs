@@ -196,6 +196,6 @@ impl Repaired {
 fn is_inside_quotes_or_brackets(before: &str) -> bool {
     let failure = Parser::new_from_str(before).find_map(Result::err);
     failure.is_some_and(|error| {
-        matches!(error.kind(), ErrorKind::UnclosedFlowCollection { .. } | ErrorKind::UnclosedQuotedScalar { .. })
+        matches!(error.kind(), ErrorKind::UnclosedFlowCollection { .. } | ErrorKind::UnclosedQuotedScalar)
     })
 }

@@ -41,17 +41,6 @@ impl KeyPath {
             }
         }
     }
-
-    /// What the path leads to in `root`: the value, and its key unless it is an item of a list.
-    pub fn follow<'a>(&self, root: Node<'a>) -> Option<(Option<Node<'a>>, Node<'a>)> {
-        self.0.iter().try_fold((None, root), |(_, node), step| match step {
-            Step::Key(key) => node.entries().find(|entry| entry.name() == key).map(|e| (Some(e.key), e.value)),
-            Step::Item { name: Some(name), .. } => {
-                node.items().find(|item| item.str_at("name") == Some(name)).map(|item| (None, item))
-            }
-            Step::Item { index, name: None } => node.items().nth(*index).map(|item| (None, item)),
-        })
-    }
 }
 
 fn item_holding(list: Node<'_>, span: Span) -> Option<(usize, Node<'_>)> {

@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 
 use crate::support::{Scratch, array, podfit, repository, text};
 
+/// One way to save a text.
+type Form<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+
 fn verdicts(report: &Value) -> Vec<String> {
     let verdict = |w: &Value| json!([w["name"], w["rejection"].is_null(), w["qosClass"], w["priority"], w["requests"]]);
     let mut verdicts: Vec<_> =
@@ -54,7 +57,7 @@ fn the_encoding_of_a_manifest_a_config_or_an_inventory_changes_nothing() {
     ];
     let utf16 =
         |text: &str, unit: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 6] = [
+    let forms: [Form<'_>; 6] = [
         &|text| text.into(),
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.replace('\n', " \r\n").into(),
@@ -62,7 +65,7 @@ fn the_encoding_of_a_manifest_a_config_or_an_inventory_changes_nothing() {
         &|text| utf16(text, u16::to_be_bytes),
         &|text| text.chars().map(|character| character as u8).collect(),
     ];
-    let run = |form: &dyn Fn(&str) -> Vec<u8>| {
+    let run = |form: Form<'_>| {
         files
             .iter()
             .fold(Scratch::new(), |folder, (name, text)| folder.with(name, form(text)))

@@ -1,8 +1,8 @@
 //! Requests and limits.
 
-use super::{Faults, names};
+use super::Faults;
 use crate::admission::{Fault, aggregate};
-use crate::manifest::{Amount, Origin, PodSpec, ResourceName, Resources};
+use crate::manifest::{Amount, Origin, PodSpec, ResourceName, Resources, is_label_key};
 use crate::quantity::Quantity;
 use crate::words;
 
@@ -82,7 +82,7 @@ impl Faults {
                     self.add(Fault::Resource, amount.span(), format!("{amount} is not a whole number of {size} pages"));
                 }
             }
-            _ if !name.as_str().contains('/') || !names::is_qualified_name(name.as_str()) => {
+            _ if !name.as_str().contains('/') || !is_label_key(name.as_str()) => {
                 let known = ["cpu", "memory", "ephemeral-storage"];
                 let device =
                     name.as_str().eq_ignore_ascii_case("gpu").then(|| "did you mean `nvidia.com/gpu`?".to_owned());

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::inventory::{Node, is_label_key, is_label_value};
-use crate::manifest::{ResourceList, ResourceName, Taint, keys};
+use crate::inventory::Node;
+use crate::manifest::{ResourceList, ResourceName, Taint, is_label_key, is_label_value, keys};
 use crate::quantity::Quantity;
 
 /// Machines of one type differ a little in their memory and disk. Within this share they count as alike.

@@ -1,5 +1,6 @@
 //! The kinds that podfit models. A kind counts only with its group: Longhorn has a `Node` too.
 
+use super::meta::IGNORE;
 use super::{Decoder, Options};
 use crate::manifest::{Body, Meta};
 use crate::yaml::Node;
@@ -70,7 +71,7 @@ pub(super) fn is_plainly_unmodelled(text: &str, options: &Options) -> bool {
             && KINDS.iter().all(|(known, ..)| *known != name)
             && options.custom_kinds().all(|custom| custom.kind != name)
     };
-    names.peek().is_some() && names.all(is_unmodelled)
+    names.peek().is_some() && names.all(is_unmodelled) && !text.contains(IGNORE)
 }
 
 impl Decoder {

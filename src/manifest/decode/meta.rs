@@ -5,6 +5,9 @@ use crate::manifest::{Hook, Identity, Labels, Meta, Owner, keys};
 use crate::source::Str;
 use crate::yaml::Node;
 
+/// The annotation that silences rules.
+pub(super) const IGNORE: &str = "podfit/ignore";
+
 pub(super) fn annotation<'a>(holder: Node<'a>, key: &str) -> Option<Node<'a>> {
     holder.at("metadata.annotations")?.get(key)
 }
@@ -34,7 +37,7 @@ impl Decoder {
     }
 
     pub(super) fn note_ignored_rules(&mut self, holder: Node<'_>) {
-        let Some(value) = annotation(holder, "podfit/ignore") else { return };
+        let Some(value) = annotation(holder, IGNORE) else { return };
         let ids = value.text().split(',').map(str::trim).filter(|id| !id.is_empty());
         self.ignored_rules.extend(ids.map(|id| value.span().with(id.into())));
     }

@@ -112,7 +112,7 @@ impl<'a> Eligibility<'a> {
 
     /// Whether any node satisfies the term, eligible or not.
     pub fn has_node_for(&self, term: &NodeTerm) -> bool {
-        let is_met = |term: &NodeTerm| self.inventory.candidates().any(|node| term.matches(&node.name, &node.labels));
+        let is_met = |term: &NodeTerm| self.inventory.candidates().any(|node| node.could_match(term, &[]));
         self.answers.terms.get(term.clone(), is_met)
     }
 }

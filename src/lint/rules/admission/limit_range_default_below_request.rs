@@ -55,7 +55,10 @@ impl Clash {
             },
             (Origin::LimitRange(range), _) => Self {
                 own: (ceiling.span(), format!("the whole pod has {ceiling} of {name}")),
-                default: (amount.span(), format!("LimitRange `{range}` gives {amount} to each container that sets none")),
+                default: (
+                    amount.span(),
+                    format!("LimitRange `{range}` gives {amount} to each container that sets none"),
+                ),
                 help: format!("set {name} in each container, or raise the pod-level amount"),
             },
             _ => return None,

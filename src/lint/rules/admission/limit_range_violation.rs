@@ -14,7 +14,8 @@ fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
     let breaches: Vec<_> = breaches.flatten().collect();
     let Some(&(objection, range, first)) = breaches.first() else { return };
     let places = breaches.iter().map(|(.., violation)| offence(subject, violation));
-    let mut bounds: Vec<_> = breaches.iter().map(|(.., violation)| (violation.amount.span(), bound(violation))).collect();
+    let mut bounds: Vec<_> =
+        breaches.iter().map(|(.., violation)| (violation.amount.span(), bound(violation))).collect();
     bounds.sort_unstable();
     bounds.dedup();
     let message = || format!("{}: it breaks LimitRange `{}`", refused(subject.meta, objection.stage), range.id.name);
@@ -42,9 +43,15 @@ fn offence(subject: &Subject<'_>, violation: &Violation<'_>) -> (Span, String) {
         Breach::NoLimit => return (home, format!("{who} has no {name} limit")),
         Breach::Request(request) => (request, format!("{who} has a {name} request of {request}")),
         Breach::Limit(limit) => (limit, format!("{who} has a {name} limit of {limit}")),
-        Breach::Ratio { request, limit } => (limit, format!("{who} has a {name} limit of {limit}, and requests {request}")),
+        Breach::Ratio { request, limit } => {
+            (limit, format!("{who} has a {name} limit of {limit}, and requests {request}"))
+        }
     };
-    if is_own(subject, amount) { (amount.span(), what) } else { (home, format!("with the LimitRange's defaults, {what}")) }
+    if is_own(subject, amount) {
+        (amount.span(), what)
+    } else {
+        (home, format!("with the LimitRange's defaults, {what}"))
+    }
 }
 
 fn ratio_base(subject: &Subject<'_>, violation: &Violation<'_>) -> Option<(Span, String)> {

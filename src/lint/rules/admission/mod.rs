@@ -1,14 +1,21 @@
 //! What the API server refuses.
 
+mod invalid_scheduling_field;
+mod limit_range_default_below_request;
+mod limit_range_violation;
 mod quota;
+mod quota_blocks_rollout;
+mod quota_exceeded;
+mod quota_requires_resources;
 pub(super) mod refusal;
+mod runtime_class_unusable;
 
-crate::lint::rule::registry! {
-    invalid_scheduling_field,
-    limit_range_default_below_request,
-    limit_range_violation,
-    quota_blocks_rollout,
-    quota_exceeded,
-    quota_requires_resources,
-    runtime_class_unusable,
-}
+pub const RULES: &[super::Rule] = &[
+    invalid_scheduling_field::RULE,
+    limit_range_default_below_request::RULE,
+    limit_range_violation::RULE,
+    quota_blocks_rollout::RULE,
+    quota_exceeded::RULE,
+    quota_requires_resources::RULE,
+    runtime_class_unusable::RULE,
+];

@@ -22,7 +22,11 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     };
     let quota = &excess.quota.meta.id.name;
     report
-        .add(subject.meta, span, format!("an update of {subject} will hang: ResourceQuota `{quota}` has no room for a new pod"))
+        .add(
+            subject.meta,
+            span,
+            format!("an update of {subject} will hang: ResourceQuota `{quota}` has no room for a new pod"),
+        )
         .label(label)
         .also_each(count.filter(|&count| count != span).map(|count| (count, "these pods fit".to_owned())))
         .also_each(share(subject, size, &excess))

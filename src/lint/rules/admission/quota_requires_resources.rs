@@ -24,7 +24,8 @@ fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
         }
     }
     let Some((objection, quota)) = first else { return };
-    let containers = || lacks.iter().filter_map(|(&index, fields)| Some((subject.pod.spec.containers.get(index)?, fields)));
+    let containers =
+        || lacks.iter().filter_map(|(&index, fields)| Some((subject.pod.spec.containers.get(index)?, fields)));
     let places = containers().map(|(container, fields)| {
         let mut fields = fields.clone();
         fields.sort_unstable();
@@ -34,7 +35,8 @@ fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
     let blocks = containers().filter_map(|(container, _)| Some((container.resources_key?, "missing here".to_owned())));
     let (outcome, name) = (refused(subject.meta, objection.stage), &quota.id.name);
     let (message, help) = if objection.is_certain {
-        let help = with_symptom("set what the quota counts in every container, init containers included", objection.stage);
+        let help =
+            with_symptom("set what the quota counts in every container, init containers included", objection.stage);
         (format!("{outcome}: it lacks a value that ResourceQuota `{name}` demands"), help)
     } else {
         let help = "set what the quota counts in every container, or add the LimitRange's file to `context`".to_owned();

@@ -81,7 +81,7 @@ pub fn report_flaws<'r>(
     let finding = report.add(meta, first.span, format!("{outcome}: {}", first.message));
     finding
         .label(label)
-        .also_each(rest.iter().map(|flaw| (flaw.span, flaw.message.clone())))
+        .likewise(rest.iter().map(|flaw| (flaw.span, flaw.message.clone())))
         .also_each(flaws.iter().filter_map(|flaw| flaw.other.clone()))
         .level_if(!first.is_certain, Level::Warning);
     let mut helps = Vec::new();
@@ -148,15 +148,4 @@ pub fn submitted<'a>(model: &Model<'a>) -> impl Iterator<Item = &'a Object> {
 /// The text of a key or a scalar, without its quotes.
 pub fn written<'a>(model: &Model<'a>, span: Span) -> &'a str {
     model.world.bundle.sources.text(span).trim_matches(['"', '\''])
-}
-
-impl Draft {
-    /// Keeps this finding from silencing the rules that its rule replaces, unless it `is_their_cause`.
-    pub(in crate::lint::rules) fn replaces_if(&mut self, is_their_cause: bool) -> &mut Self {
-        // Findings silence one another where they are about the same place.
-        if let Some(about) = self.about.as_mut().filter(|_| !is_their_cause) {
-            about.span.end = about.span.start;
-        }
-        self
-    }
 }

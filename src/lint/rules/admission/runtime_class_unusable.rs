@@ -13,7 +13,9 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     }
     for objection in &subject.objections {
         match &objection.reason {
-            Reason::RuntimeClassNotFound(name) if !is_placeholder(name) => missing(subject, name, objection, model, report),
+            Reason::RuntimeClassNotFound(name) if !is_placeholder(name) => {
+                missing(subject, name, objection, model, report)
+            }
             _ => {}
         }
     }
@@ -41,7 +43,13 @@ fn conflict(&Objection { ref reason, stage, is_certain }: &Objection<'_>) -> Opt
     Some(Flaw { span, message, help: Some(help), other, stage, is_certain, repair: None })
 }
 
-fn missing(subject: &Subject<'_>, name: &Spanned<Str>, objection: &Objection<'_>, model: &Model<'_>, report: &mut Report) {
+fn missing(
+    subject: &Subject<'_>,
+    name: &Spanned<Str>,
+    objection: &Objection<'_>,
+    model: &Model<'_>,
+    report: &mut Report,
+) {
     let defined = model.world.policies.runtime_classes.all().map(|class| class.meta.id.name.as_str());
     let outcome = refused(subject.meta, objection.stage);
     let message = if objection.is_certain {

@@ -1,16 +1,26 @@
 //! Drains, lost nodes and rollouts.
 
+mod bare_pod;
 mod guard;
+mod node_failure_toleration_misset;
+mod pdb_blocks_all_evictions;
+mod pdb_blocks_unhealthy_pods;
+mod pdb_missing;
+mod pdb_needs_scalable_owner;
+mod pdb_overlap;
+mod pdb_selects_nothing;
+mod rollout_deadlock;
+mod single_replica;
 
-crate::lint::rule::registry! {
-    bare_pod,
-    node_failure_toleration_misset,
-    pdb_blocks_all_evictions,
-    pdb_blocks_unhealthy_pods,
-    pdb_missing,
-    pdb_needs_scalable_owner,
-    pdb_overlap,
-    pdb_selects_nothing,
-    rollout_deadlock,
-    single_replica,
-}
+pub const RULES: &[super::Rule] = &[
+    bare_pod::RULE,
+    node_failure_toleration_misset::RULE,
+    pdb_blocks_all_evictions::RULE,
+    pdb_blocks_unhealthy_pods::RULE,
+    pdb_missing::RULE,
+    pdb_needs_scalable_owner::RULE,
+    pdb_overlap::RULE,
+    pdb_selects_nothing::RULE,
+    rollout_deadlock::RULE,
+    single_replica::RULE,
+];

@@ -15,7 +15,8 @@ enum Mistake {
 }
 
 fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
-    let Some(pod) = subject.running().filter(|_| !subject.controller().is_daemon_set() && !subject.workload.is_mirror) else {
+    let Some(pod) = subject.running().filter(|_| !subject.controller().is_daemon_set() && !subject.workload.is_mirror)
+    else {
         return;
     };
     let spec = &pod.spec;
@@ -27,9 +28,13 @@ fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
     let mistakes: Vec<_> = mistakes.filter(|(mistake, ..)| *mistake != Mistake::Endless || !may_stay).collect();
     let Some(&(first, ..)) = mistakes.first().filter(|_| !spec.unresolved.placement) else { return };
     let (effect, help) = match first {
-        Mistake::Endless => ("never leaves a node that has failed", "add `tolerationSeconds`, or remove the toleration to get 300"),
+        Mistake::Endless => {
+            ("never leaves a node that has failed", "add `tolerationSeconds`, or remove the toleration to get 300")
+        }
         Mistake::Hasty => ("is deleted when its node falters for a moment", "allow 30 seconds or more"),
-        Mistake::MatchesNothing => ("is deleted the moment its node falters", "remove `value`, and write `operator: Exists`"),
+        Mistake::MatchesNothing => {
+            ("is deleted the moment its node falters", "remove `value`, and write `operator: Exists`")
+        }
     };
     let places = mistakes.into_iter().map(|(_, span, label)| (span, label));
     if let Some(finding) = report.each(subject.meta, places, || format!("a pod of {subject} {effect}")) {
@@ -48,6 +53,8 @@ fn mistake(spec: &PodSpec, key: &str) -> Option<(Mistake, Span, String)> {
     match toleration.seconds {
         _ if toleration.key.is_empty() || toleration.origin != Origin::Written => None,
         None => Some((Mistake::Endless, toleration.span, "tolerated without a time limit".to_owned())),
-        Some(seconds) => (*seconds < BLIP).then(|| (Mistake::Hasty, seconds.span, format!("{seconds} s after `{key}`"))),
+        Some(seconds) => {
+            (*seconds < BLIP).then(|| (Mistake::Hasty, seconds.span, format!("{seconds} s after `{key}`")))
+        }
     }
 }

@@ -18,7 +18,9 @@ fn check(model: &Model<'_>, report: &mut Report) {
     for subject in model.world.checked().filter(|subject| subject.workload.is_service()) {
         let is_expendable = subject.running().is_none_or(|pod| pod.priority_value().is_some_and(|value| value < 0));
         let budget = lax.get(&subject.id);
-        let Some(pods @ 2..) = subject.scale.least().filter(|_| !is_expendable && budget != Some(&None)) else { continue };
+        let Some(pods @ 2..) = subject.scale.least().filter(|_| !is_expendable && budget != Some(&None)) else {
+            continue;
+        };
         report
             .add(subject.meta, subject.meta.span, format!("a drain can evict all {pods} pods of {subject} at once"))
             .label("no budget holds any of them back")

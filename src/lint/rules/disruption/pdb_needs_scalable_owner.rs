@@ -15,14 +15,17 @@ fn check(model: &Model<'_>, report: &mut Report) {
         };
         let culprits: Vec<_> = guard.running().filter(breaks_it).collect();
         let Some(first) = culprits.first() else { continue };
-        let is_brief = |subject: &&Subject<'_>| subject.workload.hook == Some(Hook::Lifecycle { deleted_on_success: true });
+        let is_brief =
+            |subject: &&Subject<'_>| subject.workload.hook == Some(Hook::Lifecycle { deleted_on_success: true });
         let are_all_agents = guard.running().all(|subject| subject.controller().is_daemon_set());
         let meta = guard.budget.meta;
         report
             .add(meta, guard.amount_span(), format!("{meta} allows no eviction while a pod of {first} exists"))
             .label("this needs the replica count of every selected pod's owner")
             .also(guard.selector_span(), "the selector")
-            .also_each(culprits.iter().map(|subject| (subject.meta.span, format!("{subject} matches, and has no such count"))))
+            .also_each(
+                culprits.iter().map(|subject| (subject.meta.span, format!("{subject} matches, and has no such count"))),
+            )
             .help("keep those pods out of the selector, or use a whole number for `minAvailable`")
             .level_if(are_all_agents || culprits.iter().all(is_brief), Level::Advice);
     }

@@ -15,7 +15,11 @@ fn check(model: &Model<'_>, report: &mut Report) {
         let (meta, twin) = (own.budget.meta, other.budget.meta);
         if meta.id != twin.id && checked.contains(&meta.span) && reported.insert(meta.span) {
             report
-                .add(meta, own.selector_span(), format!("two budgets select {subject}, so its pods cannot be evicted at all"))
+                .add(
+                    meta,
+                    own.selector_span(),
+                    format!("two budgets select {subject}, so its pods cannot be evicted at all"),
+                )
                 .label(format!("`{}` selects them", meta.id.name))
                 .also(other.selector_span(), format!("and so does `{}`", twin.id.name))
                 .help("narrow one selector, or remove one budget. The eviction API answers 500, whatever they allow.");

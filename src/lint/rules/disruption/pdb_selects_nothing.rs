@@ -32,7 +32,8 @@ fn check(model: &Model<'_>, report: &mut Report) {
     }
     let world = model.world;
     let objects = world.bundle.members.iter().map(|member| member.object);
-    let open: FxHashSet<_> = objects.filter(|o| may_make_unseen_pods(o)).map(|o| o.meta.id.namespace.as_str()).collect();
+    let open: FxHashSet<_> =
+        objects.filter(|o| may_make_unseen_pods(o)).map(|o| o.meta.id.namespace.as_str()).collect();
     let inhabited: FxHashSet<_> = world.subjects.iter().map(Subject::namespace).collect();
     for guard in unmatched {
         let (meta, namespace) = (guard.budget.meta, guard.budget.meta.id.namespace.as_str());
@@ -42,10 +43,9 @@ fn check(model: &Model<'_>, report: &mut Report) {
             Some(selector) if !world.select(&Namespaces::only(namespace), &as_written(selector)).is_empty() => continue,
             Some(selector) => format!("no pod in `{namespace}` matches `{selector}`"),
         };
-        report
-            .add(meta, guard.selector_span(), format!("{meta} protects nothing"))
-            .label(label)
-            .help("copy the workload's own `selector`. A budget matches the labels of pods, not those of their workload.");
+        report.add(meta, guard.selector_span(), format!("{meta} protects nothing")).label(label).help(
+            "copy the workload's own `selector`. A budget matches the labels of pods, not those of their workload.",
+        );
     }
 }
 
@@ -61,7 +61,9 @@ fn may_make_unseen_pods(object: &Object) -> bool {
     let kind = object.meta.id.kind.as_str();
     match &object.body {
         Body::Other { group } => group.contains('.') && !group.ends_with(".k8s.io") && !PODLESS.contains(&kind),
-        Body::Workload(workload) => !BUILT_IN.contains(&kind) || workload.labels.iter().any(|label| is_placeholder(&label.value)),
+        Body::Workload(workload) => {
+            !BUILT_IN.contains(&kind) || workload.labels.iter().any(|label| is_placeholder(&label.value))
+        }
         Body::Partial | Body::Reference(_) => true,
         _ => false,
     }

@@ -15,7 +15,9 @@ fn check<'a>(subject: &'a Subject<'a>, model: &Model<'a>, report: &mut Report) {
 }
 
 fn check_deployment(subject: &Subject<'_>, update: RollingUpdate, model: &Model<'_>, report: &mut Report) {
-    let Some(Rollout { pace: Some(pace), progress: Progress::Pending(why), .. }) = model.rollout(subject) else { return };
+    let Some(Rollout { pace: Some(pace), progress: Progress::Pending(why), .. }) = model.rollout(subject) else {
+        return;
+    };
     let Some(census) = why.census().filter(|_| pace.unavailable == 0) else { return };
     let (span, label, cure) = obstacle(subject, census);
     let rounding = match update.max_unavailable {

@@ -13,7 +13,10 @@ fn check(model: &Model<'_>, report: &mut Report) {
     for service in world.services.all().filter(|service| !service.selector.is_empty()) {
         let selected = world.select(&Namespaces::only(&service.meta.id.namespace), &Selector::of(&service.selector));
         let is_alone = |subject: &&Subject<'_>| {
-            subject.is_checked() && subject.workload.is_service() && subject.running().is_some() && subject.scale.least() == Some(1)
+            subject.is_checked()
+                && subject.workload.is_service()
+                && subject.running().is_some()
+                && subject.scale.least() == Some(1)
         };
         for subject in selected.into_iter().filter(is_alone).filter(|subject| reported.insert(subject.id)) {
             let outage = match Failover::of(subject, world.bundle.settings.node_failure).seconds() {

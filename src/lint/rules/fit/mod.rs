@@ -1,18 +1,26 @@
 //! Whether the nodes have room.
 
+mod daemonset_does_not_fit;
 mod explain;
+mod hpa_maximum_does_not_fit;
+mod init_container_dominates;
+mod node_loss_strands_pods;
+mod node_memory_overcommitted;
+mod replicas_do_not_fit;
+mod request_exceeds_every_node;
 mod stranded;
+mod zone_loss_strands_pods;
 
-crate::lint::rule::registry! {
-    daemonset_does_not_fit,
-    hpa_maximum_does_not_fit,
-    init_container_dominates,
-    node_loss_strands_pods,
-    node_memory_overcommitted,
-    replicas_do_not_fit,
-    request_exceeds_every_node,
-    zone_loss_strands_pods,
-}
+pub const RULES: &[super::Rule] = &[
+    daemonset_does_not_fit::RULE,
+    hpa_maximum_does_not_fit::RULE,
+    init_container_dominates::RULE,
+    node_loss_strands_pods::RULE,
+    node_memory_overcommitted::RULE,
+    replicas_do_not_fit::RULE,
+    request_exceeds_every_node::RULE,
+    zone_loss_strands_pods::RULE,
+];
 
 use crate::admission::Subject;
 

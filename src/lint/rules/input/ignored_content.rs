@@ -59,7 +59,9 @@ fn missing_separator(meta: &Meta, lost: &Dropped, start: Span, report: &mut Repo
         .add(meta, start, format!("{meta} overwrites the object before it, which will not be applied"))
         .label("a new object starts here, with no `---` before it")
         .also(lost.span, "this object is lost")
-        .also_each(lost.winner.filter(|&winner| winner != start).map(|winner| (winner, "the later key wins".to_owned())))
+        .also_each(
+            lost.winner.filter(|&winner| winner != start).map(|winner| (winner, "the later key wins".to_owned())),
+        )
         .help("put a line of `---` between the two objects");
 }
 

@@ -24,10 +24,14 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     };
     let Some(node) = closed.min_by_key(distance) else { return };
     let barrier = Barrier::of(node, spec);
-    let taint = Eligibility::lasting_taints(node, spec).next().or(node.repelling_taint(spec).filter(|_| node.cordon.is_none()));
+    let taint =
+        Eligibility::lasting_taints(node, spec).next().or(node.repelling_taint(spec).filter(|_| node.cordon.is_none()));
 
     let selects = format!("selects {}", words::count(nodes.matching.len(), "node"));
-    let mut places: Vec<_> = selecting(spec).filter(|&span| subject.meta.extent.contains(span)).map(|span| (span, selects.clone())).collect();
+    let mut places: Vec<_> = selecting(spec)
+        .filter(|&span| subject.meta.extent.contains(span))
+        .map(|span| (span, selects.clone()))
+        .collect();
     places.extend(taint.and_then(|taint| near_miss(taint, spec)));
     if places.is_empty() {
         places.push((subject.meta.span, "no node is open to it".to_owned()));
@@ -44,8 +48,11 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
             "add the toleration {}, unless the API server runs the ExtendedResourceToleration plugin.",
             toleration_for(taint)
         ),
-        (Barrier::Lasting, Some(taint)) => format!("add the toleration {}, or select other nodes.", toleration_for(taint)),
-        _ => "the pod starts once such a node is back in service. Select more nodes, so that it need not wait.".to_owned(),
+        (Barrier::Lasting, Some(taint)) => {
+            format!("add the toleration {}, or select other nodes.", toleration_for(taint))
+        }
+        _ => "the pod starts once such a node is back in service. Select more nodes, so that it need not wait."
+            .to_owned(),
     };
     finding.help(help).level_if(barrier != Barrier::Lasting || subject.pod.has_unseen_runtime_class, Level::Warning);
 }
@@ -67,7 +74,10 @@ impl Barrier {
             requests.any(|request| request.name.is_extended() && request.name.as_str() == taint.key)
         };
         let taints = Eligibility::lasting_taints(node, spec);
-        taints.map(|taint| if is_requested(taint) { Self::Device } else { Self::Lasting }).max().unwrap_or(Self::Passing)
+        taints
+            .map(|taint| if is_requested(taint) { Self::Device } else { Self::Lasting })
+            .max()
+            .unwrap_or(Self::Passing)
     }
 }
 
@@ -82,7 +92,11 @@ fn near_miss(taint: &Taint, spec: &PodSpec) -> Option<(Span, String)> {
     let toleration = spec.tolerations.iter().find(|t| t.key == taint.key && t.origin == Origin::Written)?;
     let label = match toleration.effect.filter(|&effect| effect != taint.effect) {
         Some(effect) => format!("tolerates the effect `{effect}`, and the taint's is `{}`", taint.effect),
-        None => format!("tolerates the value {:?}, and the taint's is {:?}", toleration.value.value.as_str(), taint.value.as_str()),
+        None => format!(
+            "tolerates the value {:?}, and the taint's is {:?}",
+            toleration.value.value.as_str(),
+            taint.value.as_str()
+        ),
     };
     Some((toleration.span, label))
 }

@@ -2,9 +2,13 @@ use super::constraints::tightest_anti_affinity;
 use super::shortfall::Surplus;
 use crate::lint::rules::prelude::*;
 
-pub const RULE: Rule = rule!("anti-affinity-exceeds-domains", Placement, Error, Workload(check))
-    .nodes(Nodes::Required)
-    .replaces(&["replicas-do-not-fit", "hpa-maximum-does-not-fit", "anti-affinity-no-spare-domain", "node-loss-strands-pods"]);
+pub const RULE: Rule =
+    rule!("anti-affinity-exceeds-domains", Placement, Error, Workload(check)).nodes(Nodes::Required).replaces(&[
+        "replicas-do-not-fit",
+        "hpa-maximum-does-not-fit",
+        "anti-affinity-no-spare-domain",
+        "node-loss-strands-pods",
+    ]);
 
 fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let Some((term, domains)) = tightest_anti_affinity(subject, model) else { return };

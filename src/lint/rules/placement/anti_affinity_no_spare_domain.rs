@@ -20,7 +20,8 @@ fn check(model: &Model<'_>, report: &mut Report) {
         } else {
             "the pod on the dead node keeps its replacement out of the whole domain"
         };
-        let message = format!("{subject} cannot replace a replica when a node fails: its anti-affinity leaves no domain free");
+        let message =
+            format!("{subject} cannot replace a replica when a node fails: its anti-affinity leaves no domain free");
         report
             .add(subject.meta, term.topology_key.span, message)
             .label(format!("the nodes that it can use have {} of this label", words::count(domains, "value")))

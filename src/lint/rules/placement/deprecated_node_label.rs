@@ -32,7 +32,9 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let is_still_set = found.iter().all(|(key, _)| BETA_PLATFORM_KEYS.contains(&key.as_str()));
     let places = found.iter().map(|(key, current)| (key.span, format!("now `{current}`")));
     let risk = if is_still_set { "" } else { ", which nodes may lack" };
-    if let Some(finding) = report.each(subject.meta, places, || format!("{subject} relies on a deprecated node label{risk}")) {
+    if let Some(finding) =
+        report.each(subject.meta, places, || format!("{subject} relies on a deprecated node label{risk}"))
+    {
         finding
             .help("use the current label. Without the old one, a selector leaves pods Pending and anti-affinity does nothing.")
             .level_if(is_still_set, Level::Advice);

@@ -4,8 +4,9 @@ use crate::admission::daemon_set_targets;
 use crate::inventory::Node;
 use crate::lint::rules::prelude::*;
 
-pub const RULE: Rule =
-    rule!("host-port-limits-replicas", Placement, Error, Bundle(check)).nodes(Nodes::Required).replaces(GENERAL_FIT_RULES);
+pub const RULE: Rule = rule!("host-port-limits-replicas", Placement, Error, Bundle(check))
+    .nodes(Nodes::Required)
+    .replaces(GENERAL_FIT_RULES);
 
 fn check(model: &Model<'_>, report: &mut Report) {
     let agents = model.world.applied().filter(|s| s.workload.is_daemon_set() && s.running().is_some());
@@ -23,11 +24,17 @@ fn check(model: &Model<'_>, report: &mut Report) {
         let room = if clashes.is_empty() { nodes.most_nodes() } else { nodes.most_nodes_where(is_free) };
         let Some(surplus) = Surplus::of(subject, model, room) else { continue };
         let port = clashes.first().map_or(first, |&(.., ours)| ours);
-        let (kind, cure) = if spec.host_network { ("with `hostNetwork` this is a host port, ", "hostNetwork") } else { ("", "hostPort") };
+        let (kind, cure) = if spec.host_network {
+            ("with `hostNetwork` this is a host port, ", "hostNetwork")
+        } else {
+            ("", "hostPort")
+        };
         surplus
             .report(report, port.span, &format!("only one pod on a node can have port {}", port.number))
             .label(format!("{kind}free on {} that it can use", words::count(room, "node")))
             .also_each(clashes.iter().map(|(agent, theirs, _)| (theirs.span, format!("{agent} holds it on its nodes"))))
-            .help(format!("drop `{cure}` and reach the pods through a Service, or run no more replicas than there are nodes."));
+            .help(format!(
+                "drop `{cure}` and reach the pods through a Service, or run no more replicas than there are nodes."
+            ));
     }
 }

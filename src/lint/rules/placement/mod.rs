@@ -1,27 +1,46 @@
 //! Taints, selectors, affinity and spread.
 
+mod all_matching_nodes_tainted;
+mod anti_affinity_exceeds_domains;
+mod anti_affinity_ineffective;
+mod anti_affinity_no_spare_domain;
 mod constraints;
+mod deprecated_node_label;
+mod host_port_limits_replicas;
+mod no_node_matches_selector;
+mod node_affinity_contradiction;
+mod node_name_pinned;
+mod not_scheduled_by_default;
+mod pod_affinity_unsatisfiable;
 mod pods;
+mod preference_matches_nothing;
+mod replicas_not_spread;
 mod shortfall;
+mod spread_blocks_failover;
+mod spread_counts_unusable_domain;
+mod spread_key_missing;
+mod spread_selector_mismatch;
+mod tolerates_everything;
+mod toleration_without_selector;
 
-crate::lint::rule::registry! {
-    all_matching_nodes_tainted,
-    anti_affinity_exceeds_domains,
-    anti_affinity_ineffective,
-    anti_affinity_no_spare_domain,
-    deprecated_node_label,
-    host_port_limits_replicas,
-    no_node_matches_selector,
-    node_affinity_contradiction,
-    node_name_pinned,
-    not_scheduled_by_default,
-    pod_affinity_unsatisfiable,
-    preference_matches_nothing,
-    replicas_not_spread,
-    spread_blocks_failover,
-    spread_counts_unusable_domain,
-    spread_key_missing,
-    spread_selector_mismatch,
-    toleration_without_selector,
-    tolerates_everything,
-}
+pub const RULES: &[super::Rule] = &[
+    all_matching_nodes_tainted::RULE,
+    anti_affinity_exceeds_domains::RULE,
+    anti_affinity_ineffective::RULE,
+    anti_affinity_no_spare_domain::RULE,
+    deprecated_node_label::RULE,
+    host_port_limits_replicas::RULE,
+    no_node_matches_selector::RULE,
+    node_affinity_contradiction::RULE,
+    node_name_pinned::RULE,
+    not_scheduled_by_default::RULE,
+    pod_affinity_unsatisfiable::RULE,
+    preference_matches_nothing::RULE,
+    replicas_not_spread::RULE,
+    spread_blocks_failover::RULE,
+    spread_counts_unusable_domain::RULE,
+    spread_key_missing::RULE,
+    spread_selector_mismatch::RULE,
+    toleration_without_selector::RULE,
+    tolerates_everything::RULE,
+];

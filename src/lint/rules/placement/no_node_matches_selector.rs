@@ -6,8 +6,9 @@ use crate::manifest::{NodeTerm, Operator, Requirement};
 use crate::scheduler::Eligibility;
 use crate::source::Span;
 
-pub const RULE: Rule =
-    rule!("no-node-matches-selector", Placement, Error, Workload(check)).nodes(Nodes::Required).replaces(GENERAL_FIT_RULES);
+pub const RULE: Rule = rule!("no-node-matches-selector", Placement, Error, Workload(check))
+    .nodes(Nodes::Required)
+    .replaces(GENERAL_FIT_RULES);
 
 fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let Some((spec, nodes)) = scheduled(subject, model).filter(|(_, nodes)| nodes.matching.is_empty()) else { return };
@@ -21,7 +22,9 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let mut places: Vec<_> = misses.iter().flat_map(|miss| miss.places(nodes)).collect();
     places.sort_by_key(|(span, _)| *span);
     places.dedup();
-    if let Some(class) = spec.runtime_class.as_ref().filter(|_| places.iter().any(|(at, _)| !subject.meta.extent.contains(*at))) {
+    if let Some(class) =
+        spec.runtime_class.as_ref().filter(|_| places.iter().any(|(at, _)| !subject.meta.extent.contains(*at)))
+    {
         places.insert(0, (class.span, "this RuntimeClass adds to the `nodeSelector`".to_owned()));
     }
     let is_agent = subject.controller().is_daemon_set();
@@ -31,7 +34,9 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let is_doubtful = misses.iter().any(|miss| miss.is_doubtful(nodes));
     let suggestion = misses.iter().flat_map(|miss| &miss.unmet).find_map(|wanted| suggestion(wanted, model, nodes));
     let help = match suggestion {
-        _ if is_doubtful => "these nodes are estimated. If the real ones have the label, add it to the inventory.".to_owned(),
+        _ if is_doubtful => {
+            "these nodes are estimated. If the real ones have the label, add it to the inventory.".to_owned()
+        }
         Some(suggestion) => suggestion,
         None => "require labels that some node has, or add such nodes to the cluster and the inventory.".to_owned(),
     };
@@ -67,7 +72,9 @@ impl<'s> Miss<'s> {
         let alone = |wanted: &&Requirement| {
             let topology = nodes.whole_topology(&wanted.key);
             let label = match words::quoted_list(topology.values()) {
-                _ if topology.is_empty() => return (wanted.key.span, format!("no node has the label `{}`", wanted.key)),
+                _ if topology.is_empty() => {
+                    return (wanted.key.span, format!("no node has the label `{}`", wanted.key));
+                }
                 values => format!("no node matches `{wanted}`; the nodes have {values}"),
             };
             (value_span(wanted), label)
@@ -93,6 +100,7 @@ fn suggestion(wanted: &Requirement, model: &Model<'_>, nodes: &Eligibility<'_>) 
         let is_close = |key: &&str| words::nearest(&name(&wanted.key), [name(key).as_str()]).is_some();
         return words::did_you_mean(&wanted.key, keys.into_iter().filter(is_close));
     }
-    let value = wanted.values.first().filter(|_| *wanted.operator == Operator::In && topology.values().len() <= SAMPLE)?;
+    let value =
+        wanted.values.first().filter(|_| *wanted.operator == Operator::In && topology.values().len() <= SAMPLE)?;
     words::did_you_mean(value, topology.values())
 }

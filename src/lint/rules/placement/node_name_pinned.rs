@@ -4,7 +4,12 @@ use crate::manifest::{Controller, Effect};
 use crate::scheduler::{Unfit, Why, shortages};
 
 pub const RULE: Rule =
-    rule!("node-name-pinned", Placement, Warning, Workload(check)).nodes(Nodes::Helpful).replaces(&["replicas-do-not-fit", "hpa-maximum-does-not-fit", "request-exceeds-every-node", "node-loss-strands-pods"]);
+    rule!("node-name-pinned", Placement, Warning, Workload(check)).nodes(Nodes::Helpful).replaces(&[
+        "replicas-do-not-fit",
+        "hpa-maximum-does-not-fit",
+        "request-exceeds-every-node",
+        "node-loss-strands-pods",
+    ]);
 
 fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let Some(name) = subject.running().and_then(|pod| pod.spec.node_name.as_ref()) else { return };
@@ -20,7 +25,11 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
             let inventory = model.inventory();
             let is_certain = !inventory.can_grow() && !inventory.nodes.iter().any(|node| node.is_estimated);
             report
-                .add(subject.meta, name.span, format!("{subject} will not run: it names a node that is not in the inventory"))
+                .add(
+                    subject.meta,
+                    name.span,
+                    format!("{subject} will not run: it names a node that is not in the inventory"),
+                )
                 .label("no node has this name")
                 .level_if(is_certain, Level::Error)
         }
@@ -31,7 +40,11 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
                 .also(node.span, "this node")
                 .level_if(!node.is_estimated && !subject.pod.has_unseen_runtime_class, Level::Error),
             None => report
-                .add(subject.meta, name.span, format!("{subject} bypasses the scheduler, and cannot move if node `{name}` fails"))
+                .add(
+                    subject.meta,
+                    name.span,
+                    format!("{subject} bypasses the scheduler, and cannot move if node `{name}` fails"),
+                )
                 .label("its pods go here even if the node is full or cordoned"),
         },
     };
@@ -43,9 +56,15 @@ fn refusal(subject: &Subject<'_>, node: &Node, model: &Model<'_>) -> Option<Stri
     let spec = &subject.pod.spec;
     // The kubelet ignores a device that the node does not list at all.
     let mut short = subject.pod.size.iter().flat_map(|size| shortages(size, node, |_| 0));
-    if let Some(short) = short.find(|s| !s.request.name.is_extended() || node.allocatable.get(&s.request.name).is_some()) {
+    if let Some(short) =
+        short.find(|s| !s.request.name.is_extended() || node.allocatable.get(&s.request.name).is_some())
+    {
         let (name, request) = (&short.request.name, *short.request.quantity);
-        return Some(format!("the pod requests {} of {name}, and the node has {}", name.show(request), name.show(short.available)));
+        return Some(format!(
+            "the pod requests {} of {name}, and the node has {}",
+            name.show(request),
+            name.show(short.available)
+        ));
     }
     if !node.is_selected_by(spec) {
         return Some("the node lacks the labels that the pod requires".to_owned());

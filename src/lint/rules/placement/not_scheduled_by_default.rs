@@ -15,6 +15,8 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
         .chain(gates.map(|gate| (gate.span, "a controller must remove this gate".to_owned())));
     let message = || format!("{subject} stays Pending unless another component acts, and podfit cannot place it");
     if let Some(finding) = report.each(subject.meta, places, message) {
-        finding.help("if that component runs, list it under `known.schedulers` or `known.schedulingGates` in podfit.yaml.");
+        finding.help(
+            "if that component runs, list it under `known.schedulers` or `known.schedulingGates` in podfit.yaml.",
+        );
     }
 }

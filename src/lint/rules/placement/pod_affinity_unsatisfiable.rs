@@ -10,8 +10,9 @@ use crate::lint::rules::prelude::*;
 use crate::manifest::PodTerm;
 use crate::source::Spanned;
 
-pub const RULE: Rule =
-    rule!("pod-affinity-unsatisfiable", Placement, Warning, Bundle(check)).nodes(Nodes::Helpful).replaces(GENERAL_FIT_RULES);
+pub const RULE: Rule = rule!("pod-affinity-unsatisfiable", Placement, Warning, Bundle(check))
+    .nodes(Nodes::Helpful)
+    .replaces(GENERAL_FIT_RULES);
 
 /// For each workload that waits for another, those of which any one will do.
 type Waits = BTreeMap<SubjectId, Vec<SubjectId>>;
@@ -72,7 +73,11 @@ fn report_missing_key(subject: &Subject<'_>, model: &Model<'_>, report: &mut Rep
     let key = terms(subject).iter().map(|term| &term.topology_key).find(|key| nodes.topology(key).is_empty())?;
     let is_certain = !nodes.topology(key).is_doubtful && !subject.pod.has_unseen_runtime_class;
     report
-        .add(subject.meta, key.span, format!("{subject} will stay Pending: its pod affinity needs a node label that is missing"))
+        .add(
+            subject.meta,
+            key.span,
+            format!("{subject} will stay Pending: its pod affinity needs a node label that is missing"),
+        )
         .label("no node that it can use has this label")
         .help("use a label that the nodes have, such as `kubernetes.io/hostname`.")
         .level_if(is_certain, Level::Error);
@@ -81,7 +86,11 @@ fn report_missing_key(subject: &Subject<'_>, model: &Model<'_>, report: &mut Rep
 
 fn report_no_companion(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let terms = terms(subject);
-    let label = if terms.len() > 1 { "no one pod in the input matches this and the other terms" } else { "no pod in the input matches this" };
+    let label = if terms.len() > 1 {
+        "no one pod in the input matches this and the other terms"
+    } else {
+        "no pod in the input matches this"
+    };
     let places = terms.iter().map(|term| match &term.selector {
         Some(selector) => (selector.requirements.first().map_or(selector.span, value_span), label.to_owned()),
         None => (term.span, "with no `labelSelector`, this term matches no pod".to_owned()),
@@ -98,7 +107,11 @@ fn report_no_companion(subject: &Subject<'_>, model: &Model<'_>, report: &mut Re
 fn report_cycle(subject: &Subject<'_>, companion: &Subject<'_>, report: &mut Report) {
     let required = |subject: &Subject<'_>| subject.pod.spec.pod_affinity.required.span;
     report
-        .add(subject.meta, required(subject), format!("{subject} cannot start from cold: its pod affinity is part of a cycle"))
+        .add(
+            subject.meta,
+            required(subject),
+            format!("{subject} cannot start from cold: its pod affinity is part of a cycle"),
+        )
         .label(format!("waits for a pod of {companion}"))
         .also(required(companion), "which waits in turn")
         .help("make the affinity of one workload preferred, so that it can go first.");

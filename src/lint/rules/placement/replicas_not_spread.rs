@@ -13,9 +13,13 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     if is_single_node || spec.host_ports().next().is_some() {
         return;
     }
-    let is_spread = !spec.spread.is_empty() || spec.pod_anti_affinity.terms().any(|term| matches_itself(term, subject, model));
+    let is_spread =
+        !spec.spread.is_empty() || spec.pod_anti_affinity.terms().any(|term| matches_itself(term, subject, model));
     let (label, help) = match placeable(subject, model).and_then(|(_, nodes)| confinement(nodes)) {
-        Some(place) => (format!("all of them go to {place}"), "widen its selector or its tolerations, so that it can use more nodes."),
+        Some(place) => (
+            format!("all of them go to {place}"),
+            "widen its selector or its tolerations, so that it can use more nodes.",
+        ),
         None if is_spread => return,
         None => (
             "only the scheduler's weak default keeps them apart".to_owned(),
@@ -23,7 +27,10 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
         ),
     };
     let span = subject.scale.span().filter(|&span| subject.meta.extent.contains(span)).unwrap_or(subject.meta.span);
-    report.add(subject.meta, span, format!("the {replicas} replicas of {subject} can fail together")).label(label).help(help);
+    report
+        .add(subject.meta, span, format!("the {replicas} replicas of {subject} can fail together"))
+        .label(label)
+        .help(help);
 }
 
 /// The one node or zone that a pod can use, of several.
@@ -32,6 +39,7 @@ fn confinement(nodes: &Eligibility<'_>) -> Option<String> {
         return Some(format!("node `{}`", nodes.eligible.first()?.name));
     }
     let zones = nodes.topology(keys::ZONE);
-    let is_confined = zones.most_domains == 1 && zones.unlabelled == 0 && nodes.whole_topology(keys::ZONE).most_domains > 1;
+    let is_confined =
+        zones.most_domains == 1 && zones.unlabelled == 0 && nodes.whole_topology(keys::ZONE).most_domains > 1;
     zones.values().next().filter(|_| is_confined).map(|zone| format!("zone `{zone}`"))
 }

@@ -19,7 +19,8 @@ fn check(model: &Model<'_>, report: &mut Report) {
         let (node, (_, nodes)) = (cluster.node(cluster.find_node(&loss.name)?), placeable(subject, model)?);
         let is_emptied = |key: &str| node.labels.get(key).is_some_and(|value| nodes.topology(key).nodes_in(value) <= 1);
         let blocking = hard_self_spreads(subject).filter(|spread| is_emptied(&spread.topology_key));
-        let blocking: Vec<_> = blocking.filter_map(|spread| Some((spread, domains_left(spread, subject, model)?))).collect();
+        let blocking: Vec<_> =
+            blocking.filter_map(|spread| Some((spread, domains_left(spread, subject, model)?))).collect();
         let places = blocking.iter().flat_map(|&(spread, left)| {
             let room = format!("so it can have {} in each of {}", spread.max_skew, words::count(left, "other domain"));
             [
@@ -28,7 +29,8 @@ fn check(model: &Model<'_>, report: &mut Report) {
                 (spread.when_unsatisfiable.span, "the replacement waits until the Node is deleted".to_owned()),
             ]
         });
-        let message = || format!("{subject} cannot replace a replica when a node fails: its spread constraint forbids it");
+        let message =
+            || format!("{subject} cannot replace a replica when a node fails: its spread constraint forbids it");
         let finding = report.each(subject.meta, places, message)?;
         match blocking.iter().find_map(|&(spread, left)| unmet_min_domains(spread, left)) {
             Some(least) => finding

@@ -54,7 +54,8 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
 fn room(spread: &Spread, spec: &PodSpec, nodes: &Eligibility<'_>) -> Option<u32> {
     let domains = nodes.spread_domains(spec, spread);
     let has_empty_domain = !domains.closed.is_empty() || unmet_min_domains(spread, domains.counted()).is_some();
-    (has_empty_domain && !domains.usable.is_empty()).then(|| room_beside_empty_domain(spread, domains.usable.most_domains))
+    (has_empty_domain && !domains.usable.is_empty())
+        .then(|| room_beside_empty_domain(spread, domains.usable.most_domains))
 }
 
 fn barrier(node: &Node, spec: &PodSpec, spread: &Spread) -> (Span, String) {

@@ -11,7 +11,9 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let Some(spec) = unbound(subject) else { return };
     let labels = &subject.pod.labels;
     let misses_itself = |spread: &&Spanned<Spread>| {
-        spread.counting_selector().is_none_or(|selector| !selector.matches(labels) && !needs_controller_label(selector, labels))
+        spread
+            .counting_selector()
+            .is_none_or(|selector| !selector.matches(labels) && !needs_controller_label(selector, labels))
     };
     let astray = spec.spread.iter().filter(misses_itself);
     let counts_others = |spread: &Spanned<Spread>| {
@@ -19,7 +21,8 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
         spread.counting_selector().is_some_and(|selector| !others(selector).is_empty())
     };
     let places = astray.clone().flat_map(|spread| places(spread, subject));
-    let message = || format!("a spread constraint of {subject} does not count its own pods, so it does not spread them");
+    let message =
+        || format!("a spread constraint of {subject} does not count its own pods, so it does not spread them");
     if let Some(finding) = report.each(subject.meta, places, message) {
         finding
             .help("make `labelSelector` match the pod's labels. Any constraint also turns off the default spreading.")
@@ -30,7 +33,9 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
 fn places(spread: &Spanned<Spread>, subject: &Subject<'_>) -> Vec<(Span, String)> {
     match &spread.selector {
         None => vec![(spread.span, "with no `labelSelector`, this constraint counts no pod".to_owned())],
-        Some(selector) if selector.is_empty() => vec![(selector.span, "an empty selector counts no pod here".to_owned())],
+        Some(selector) if selector.is_empty() => {
+            vec![(selector.span, "an empty selector counts no pod here".to_owned())]
+        }
         Some(selector) => mismatch(selector, &subject.pod.labels),
     }
 }

@@ -6,7 +6,8 @@ pub const RULE: Rule = rule!("tolerates-everything", Placement, Warning, Workloa
 
 fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let Some(pod) = subject.running().filter(|_| subject.workload.is_service()) else { return };
-    let is_blanket = |t: &Toleration| t.key.is_empty() && t.origin == Origin::Written && t.effect.is_none_or(Effect::repels);
+    let is_blanket =
+        |t: &Toleration| t.key.is_empty() && t.origin == Origin::Written && t.effect.is_none_or(Effect::repels);
     let blankets = pod.spec.tolerations.iter().filter(|toleration| is_blanket(toleration));
     let goes_anywhere = blankets.clone().any(|toleration| toleration.effect != Some(Effect::NoExecute));
     let stays = blankets.clone().any(|toleration| toleration.effect != Some(Effect::NoSchedule))

@@ -10,7 +10,8 @@ pub const RULE: Rule = rule!("toleration-without-selector", Placement, Warning, 
 
 fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let Some(spec) = unbound(subject).filter(|_| !subject.controller().is_daemon_set()) else { return };
-    let mut tolerations: Vec<_> = spec.tolerations.iter().filter(|toleration| is_for_dedicated_nodes(toleration)).collect();
+    let mut tolerations: Vec<_> =
+        spec.tolerations.iter().filter(|toleration| is_for_dedicated_nodes(toleration)).collect();
     if tolerations.is_empty() || is_steered(subject, spec) {
         return;
     }
@@ -23,8 +24,10 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
             return;
         }
     }
-    let places = tolerations.iter().map(|t| (t.span, format!("permits nodes tainted `{}`, and does not ask for them", t.key)));
-    let message = || format!("{subject} can land on ordinary nodes: nothing sends it to those whose taint it tolerates");
+    let places =
+        tolerations.iter().map(|t| (t.span, format!("permits nodes tainted `{}`, and does not ask for them", t.key)));
+    let message =
+        || format!("{subject} can land on ordinary nodes: nothing sends it to those whose taint it tolerates");
     let Some(finding) = report.each(subject.meta, places, message) else { return };
     finding.also_each(dedicated.iter().map(|(node, taint)| (taint.span, format!("{} has that taint", group_of(node)))));
     let label = match dedicated[..] {

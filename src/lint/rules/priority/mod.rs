@@ -1,21 +1,32 @@
 //! Priority and preemption.
 
+mod batch_outranks_service;
+mod daemonset_without_priority;
+mod default_priority_preempts;
 mod explain;
+mod non_preempting_pod_stuck;
+mod non_preempting_service;
+mod preemption_breaks_pdb;
+mod preemption_expected;
 mod preemptions;
+mod priority_class_invalid;
+mod priority_class_not_found;
+mod priority_field_mismatch;
+mod system_priority_on_application;
 
-crate::lint::rule::registry! {
-    batch_outranks_service,
-    daemonset_without_priority,
-    default_priority_preempts,
-    non_preempting_pod_stuck,
-    non_preempting_service,
-    preemption_breaks_pdb,
-    preemption_expected,
-    priority_class_invalid,
-    priority_class_not_found,
-    priority_field_mismatch,
-    system_priority_on_application,
-}
+pub const RULES: &[super::Rule] = &[
+    batch_outranks_service::RULE,
+    daemonset_without_priority::RULE,
+    default_priority_preempts::RULE,
+    non_preempting_pod_stuck::RULE,
+    non_preempting_service::RULE,
+    preemption_breaks_pdb::RULE,
+    preemption_expected::RULE,
+    priority_class_invalid::RULE,
+    priority_class_not_found::RULE,
+    priority_field_mismatch::RULE,
+    system_priority_on_application::RULE,
+];
 
 use crate::admission::{Priority, Subject, class_fault};
 use crate::manifest::{PreemptionPolicy, PriorityClass, Stored};

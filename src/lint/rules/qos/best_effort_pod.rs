@@ -10,7 +10,8 @@ pub const RULE: Rule = rule!("best-effort-pod", Qos, Warning, Workload(check)).r
 fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
     let Some((pod, _)) = subject.sized().filter(|(_, size)| size.qos == QosClass::BestEffort) else { return };
     let containers = pod.spec.main_containers();
-    let places = containers.map(|container| (container.resources_span(), format!("{container} asks for no CPU or memory")));
+    let places =
+        containers.map(|container| (container.resources_span(), format!("{container} asks for no CPU or memory")));
     let message = || format!("{subject} is BestEffort: it reserves nothing, and is the first to be evicted");
     let is_node_critical = pod.priority.is_some_and(|priority| priority.is_node_critical());
     if let Some(finding) = report.each(subject.meta, places, message) {

@@ -33,7 +33,8 @@ fn near_miss(container: &Container) -> Option<(Span, String)> {
 
 /// As `1G` and `1Gi` do.
 fn differ_by_family(request: &Amount, limit: &Amount) -> bool {
-    let ((number, suffix), (limit_number, limit_suffix)) = (split_suffix(&request.written), split_suffix(&limit.written));
+    let ((number, suffix), (limit_number, limit_suffix)) =
+        (split_suffix(&request.written), split_suffix(&limit.written));
     request.origin == Origin::Written
         && number == limit_number
         && limit_suffix.strip_suffix('i').is_some_and(|decimal| decimal.eq_ignore_ascii_case(suffix))

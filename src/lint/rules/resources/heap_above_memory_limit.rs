@@ -24,7 +24,8 @@ fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
     let excess = |container: &Container| {
         // A limit that small is a slip of its own, which other rules report.
         let limit = pod.limit_of(container, &Memory).filter(|limit| *limit.quantity >= LEAST_MEMORY)?;
-        let heap = RUNTIMES.iter().filter_map(|runtime| runtime.heap(container)).find(|heap| **heap >= *limit.quantity)?;
+        let heap =
+            RUNTIMES.iter().filter_map(|runtime| runtime.heap(container)).find(|heap| **heap >= *limit.quantity)?;
         Some((
             (heap.span, format!("the heap may grow to {}", Memory.show(*heap))),
             (limit.span(), format!("{container} is killed at {limit}")),
@@ -49,7 +50,8 @@ impl Runtime {
 
     /// Reads the size at the start of `text`.
     fn size(&self, text: &str) -> Option<Quantity> {
-        let word = text.trim_start_matches(['=', ' ']).split([' ', '\t', '\n', '"', '\'', ';', ',', '\\', '}']).next()?;
+        let word =
+            text.trim_start_matches(['=', ' ']).split([' ', '\t', '\n', '"', '\'', ';', ',', '\\', '}']).next()?;
         let suffix = word.trim_start_matches(|c: char| c.is_ascii_digit());
         let number: i64 = word.strip_suffix(suffix)?.parse().ok()?;
         let (_, power) = self.units.iter().find(|(unit, _)| unit.eq_ignore_ascii_case(suffix))?;

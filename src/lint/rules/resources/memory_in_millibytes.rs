@@ -12,7 +12,8 @@ fn check(model: &Model<'_>, report: &mut Report) {
         slips.retain(|amount| is_slip(amount));
         let is_fatal = |amount: &Amount| {
             let mut blocks = object.workload().into_iter().flat_map(|workload| blocks(&workload.body.spec));
-            blocks.any(|block| block.limits.get(&ResourceName::Memory).is_some_and(|limit| limit.span() == amount.span()))
+            blocks
+                .any(|block| block.limits.get(&ResourceName::Memory).is_some_and(|limit| limit.span() == amount.span()))
         };
         slips.sort_by_cached_key(|amount| (!is_fatal(amount), amount.span()));
         slips.dedup_by_key(|amount| amount.span());

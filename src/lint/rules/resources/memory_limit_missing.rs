@@ -6,8 +6,11 @@ pub const RULE: Rule = rule!("memory-limit-missing", Resources, Warning, Workloa
 fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
     let Some((pod, _)) = subject.sized() else { return };
     let unbounded = pod.spec.long_running_containers().filter(|container| pod.limit_of(container, &Memory).is_none());
-    let places = unbounded.clone().map(|container| (container.resources_span(), format!("{container} has no memory limit")));
-    if let Some(finding) = report.each(subject.meta, places, || format!("{subject} can take all the memory of its node")) {
+    let places =
+        unbounded.clone().map(|container| (container.resources_span(), format!("{container} has no memory limit")));
+    if let Some(finding) =
+        report.each(subject.meta, places, || format!("{subject} can take all the memory of its node"))
+    {
         finding
             .help("set `resources.limits.memory`. With a limit equal to the request, a leak harms no other pod.")
             .fix(Safety::Unsafe, unbounded.map(limit_to_request).collect::<Option<Vec<_>>>().unwrap_or_default());

@@ -10,7 +10,8 @@ const LEAST_GAP: Quantity = Quantity::mebibytes(512);
 fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
     let Some((pod, _)) = subject.sized().filter(|_| !subject.workload.is_transient()) else { return };
     let gap = |container: &Container| {
-        let (request, limit) = (container.resources.requests.non_zero(&Memory)?, container.resources.limits.get(&Memory)?);
+        let (request, limit) =
+            (container.resources.requests.non_zero(&Memory)?, container.resources.limits.get(&Memory)?);
         let is_wide = *limit.quantity > request.quantity.times(WIDEST_RATIO)
             && limit.quantity.less(*request.quantity) >= LEAST_GAP;
         is_wide.then(|| {

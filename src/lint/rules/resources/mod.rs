@@ -1,22 +1,37 @@
 //! Requests and limits.
 
+mod cpu_limit_set;
+mod cpu_request_missing;
+mod ephemeral_storage_unrequested;
+mod heap_above_memory_limit;
+mod hpa_missing_request;
+mod invalid_quantity;
+mod invalid_resource;
+mod limit_becomes_request;
+mod memory_emptydir_unbounded;
+mod memory_in_millibytes;
+mod memory_limit_missing;
+mod memory_request_far_below_limit;
+mod memory_request_missing;
+mod quantity_magnitude_suspect;
+mod request_exceeds_limit;
 mod unrequested;
 mod written;
 
-crate::lint::rule::registry! {
-    cpu_limit_set,
-    cpu_request_missing,
-    ephemeral_storage_unrequested,
-    heap_above_memory_limit,
-    hpa_missing_request,
-    invalid_quantity,
-    invalid_resource,
-    limit_becomes_request,
-    memory_emptydir_unbounded,
-    memory_in_millibytes,
-    memory_limit_missing,
-    memory_request_far_below_limit,
-    memory_request_missing,
-    quantity_magnitude_suspect,
-    request_exceeds_limit,
-}
+pub const RULES: &[super::Rule] = &[
+    cpu_limit_set::RULE,
+    cpu_request_missing::RULE,
+    ephemeral_storage_unrequested::RULE,
+    heap_above_memory_limit::RULE,
+    hpa_missing_request::RULE,
+    invalid_quantity::RULE,
+    invalid_resource::RULE,
+    limit_becomes_request::RULE,
+    memory_emptydir_unbounded::RULE,
+    memory_in_millibytes::RULE,
+    memory_limit_missing::RULE,
+    memory_request_far_below_limit::RULE,
+    memory_request_missing::RULE,
+    quantity_magnitude_suspect::RULE,
+    request_exceeds_limit::RULE,
+];
