@@ -47,6 +47,7 @@ impl Project {
             notes,
             failed_renders: rendered.failures,
             origins: rendered.origins,
+            options,
             groups,
         })
     }

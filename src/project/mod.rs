@@ -23,7 +23,7 @@ pub use render::{FailedRender, Tool};
 use self::group::Group;
 use self::render::Origin;
 use crate::config::{Config, Render};
-use crate::manifest::{Manifest, Object};
+use crate::manifest::{Manifest, Object, decode};
 use crate::source::{FileId, Sources, Str};
 
 /// What the command line asks to be read.
@@ -82,11 +82,22 @@ pub struct Project {
     pub failed_renders: Vec<FailedRender>,
     /// What each rendered text was made from.
     origins: FxHashMap<FileId, Origin>,
+    options: decode::Options,
     is_complete: bool,
     groups: Vec<Group>,
 }
 
 impl Project {
+    /// Decodes a text as loading did.
+    pub fn decode(&self, file: FileId) -> Manifest {
+        decode::read(file, &self.sources[file].text, &self.options)
+    }
+
+    /// To be called once some unit has a new manifest.
+    pub fn relink(&mut self) {
+        references::resolve(&mut self.units, &self.sources);
+    }
+
     pub fn checked_units(&self) -> impl Iterator<Item = &Unit> {
         self.units.iter().filter(|unit| unit.standing == Standing::Checked)
     }

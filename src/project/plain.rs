@@ -56,8 +56,9 @@ pub(super) fn decode(
     for (&(file, want), mut manifest) in files.iter().zip(manifests) {
         let source = &sources[file];
         if let Some(error) = manifest.errors.first() {
-            let fault = format!("line {}: {}", source.line_of(error.span.start), error.message);
-            let excuse = if want.is_named { None } else { excuse(&source.text) };
+            let line = source.line_of(error.span.start);
+            let fault = format!("line {line}: {}", error.message);
+            let excuse = if want.is_named { None } else { excuse(source, line) };
             if let Some(excuse) = excuse.or((want.standing != Standing::Checked).then_some("it does not parse")) {
                 wanted.skip(&source.path, format!("{excuse} ({fault})"));
                 manifest.errors.clear();
@@ -76,10 +77,13 @@ fn is_other_json(file: &SourceFile) -> bool {
 }
 
 /// Why a file that a walk found, and that does not parse, is no finding.
-fn excuse(text: &str) -> Option<&'static str> {
+fn excuse(source: &SourceFile, line: u32) -> Option<&'static str> {
+    let text = &source.text;
+    let mut words = text[source.line_range(line).unwrap_or_default()].split([' ', '[', ',']);
+    let is_for_sed = |word: &str| word.starts_with(['@', '%']) && decode::is_placeholder(word);
     if !text.contains("apiVersion") || !text.contains("kind") {
         Some("it is not a manifest")
     } else {
-        TEMPLATE_MARKS.iter().any(|mark| text.contains(mark)).then_some("it is a template")
+        (TEMPLATE_MARKS.iter().any(|mark| text.contains(mark)) || words.any(is_for_sed)).then_some("it is a template")
     }
 }

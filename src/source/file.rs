@@ -111,7 +111,10 @@ pub struct Sources {
 
 impl Sources {
     pub fn new(cwd: PathBuf) -> Self {
-        let repository = cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&cwd).to_owned();
+        // Without git, GitHub's checkout unpacks an archive into the workspace.
+        let workspace = std::env::var_os("GITHUB_WORKSPACE").map(PathBuf::from).filter(|root| cwd.starts_with(root));
+        let checkout = cwd.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
+        let repository = checkout.or(workspace).unwrap_or_else(|| cwd.clone());
         Self { cwd, repository, files: Vec::new() }
     }
 

@@ -45,6 +45,7 @@ fn templates_and_other_yaml_are_skipped_in_a_walk_and_refused_by_name() {
     let folder = Scratch::new()
         .with("job.yaml", unbounded("job"))
         .with("template.yaml", "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ name }}\n")
+        .with("sed.yaml", "apiVersion: v1\nkind: Pod\nmetadata:\n  name: @NAME@\n")
         .with("notes.yaml", "a: b: c\n");
     snapshot!("skipped-files", folder.run("--select input"));
     assert_eq!(folder.run("--format json template.yaml").rules(), ["invalid-yaml"]);

@@ -19,7 +19,7 @@ pub(super) struct Args {
     #[arg(long, help_heading = "Fixes")]
     unsafe_fixes: bool,
     /// Print the fixes as a diff in place of the report, and change no file.
-    #[arg(long, help_heading = "Fixes")]
+    #[arg(long, conflicts_with = "files", help_heading = "Fixes")]
     pub diff: bool,
 }
 

@@ -13,9 +13,9 @@ use rustc_hash::FxHashMap;
 
 use self::splice::Splices;
 use super::{Finding, Safety};
-use crate::manifest::{Manifest, decode};
+use crate::manifest::Manifest;
 use crate::project::{Project, Standing, Unit};
-use crate::source::{FileId, Provenance, SourceFile, Str};
+use crate::source::{FileId, Provenance, SourceFile};
 
 /// A fix can bring another to light, and those that overlap wait for the next round.
 const ROUNDS: usize = 32;
@@ -91,6 +91,7 @@ impl Repair {
             if !has_changed {
                 break;
             }
+            project.relink();
         }
         Self { revisions: revisions.into_values().collect(), refusals }
     }
@@ -111,30 +112,21 @@ fn choose(project: &Project, findings: &[Finding], safety: Safety) -> BTreeMap<u
 
 fn revise(project: &mut Project, index: usize, splices: Splices) -> Result<Revision, &'static str> {
     const BROKEN: &str = "the result would not parse";
-    let (sources, unit) = (&mut project.sources, &mut project.units[index]);
-    let (before, old) = (unit.file, &sources[unit.file]);
+    let before = project.units[index].file;
+    let old = &project.sources[before];
     let text = splices.apply(&old.text).ok_or(BROKEN)?;
     let bytes = old.encoding.encode(&text).ok_or("it is not valid UTF-8 or UTF-16, so saving it would lose bytes")?;
-    let after = sources.add(SourceFile::new(old.path.clone(), old.name.clone(), bytes, Provenance::Disk));
-    let read = |file: FileId, namespace: &str| {
-        decode::read(file, &sources[file].text, &decode::Options::new(namespace, &project.config.settings.workloads))
-    };
-    let plain = read(before, "");
-    let mut manifest = read(after, &implied_namespace(&plain, &unit.manifest));
-    if !is_as_sound(&manifest, &plain) {
+    let after = project.sources.add(SourceFile::new(old.path.clone(), old.name.clone(), bytes, Provenance::Disk));
+    let mut manifest = project.decode(after);
+    if !is_as_sound(&manifest, &project.decode(before)) {
         return Err(BROKEN);
     }
+    let unit = &mut project.units[index];
     // The errors of a file that was taken for a template stay excused.
     manifest.errors.truncate(unit.manifest.errors.len());
     unit.file = after;
     let manifest = std::mem::replace(&mut unit.manifest, manifest);
     Ok(Revision { before, after, fixes: splices.fixes, unit: index, manifest })
-}
-
-/// The namespace that loading gave to the objects of a text that name none.
-fn implied_namespace(plain: &Manifest, loaded: &Manifest) -> Str {
-    let mut pairs = plain.objects.iter().zip(&loaded.objects).map(|(plain, loaded)| (&plain.meta.id, &loaded.meta.id));
-    pairs.find(|(plain, loaded)| plain != loaded).map(|(_, loaded)| loaded.namespace.clone()).unwrap_or_default()
 }
 
 fn is_as_sound(new: &Manifest, old: &Manifest) -> bool {

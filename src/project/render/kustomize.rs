@@ -56,6 +56,13 @@ impl Graph {
                 covered.extend(self.reach([file]));
             }
         }
+        // What a top that cannot be built includes may still be, and is better checked with its patches than without.
+        let blocked = reached.iter().copied().filter(|&file| self.obstacle(file).is_some());
+        let parts: BTreeSet<_> = blocked.filter_map(|file| self.get(file)).flat_map(bases).collect();
+        let buildable: Vec<_> =
+            tops.iter().chain(&parts).copied().filter(|&file| self.obstacle(file).is_none()).collect();
+        let inner = self.reach(buildable.iter().filter_map(|&file| self.get(file)).flat_map(includes));
+        tops.extend(buildable.into_iter().filter(|file| parts.contains(file) && !inner.contains(file)));
         tops.retain(|&file| self.get(file).is_some_and(|kustomization| !kustomization.is_component));
         tops
     }
@@ -83,8 +90,12 @@ impl Graph {
 }
 
 fn includes(kustomization: &Kustomization) -> impl Iterator<Item = FileId> {
+    bases(kustomization).chain(kustomization.configured_by.iter().copied())
+}
+
+fn bases(kustomization: &Kustomization) -> impl Iterator<Item = FileId> {
     let included = |part: &Part| if let Part::Kustomization(file) = *part { Some(file) } else { None };
-    kustomization.parts.iter().filter_map(included).chain(kustomization.configured_by.iter().copied())
+    kustomization.parts.iter().filter_map(included)
 }
 
 pub(super) fn resources(kustomization: &Kustomization) -> impl Iterator<Item = FileId> {
