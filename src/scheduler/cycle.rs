@@ -101,10 +101,24 @@ impl<'c, 'a> Cycle<'c, 'a> {
     pub fn census(&self) -> Census {
         let mut census = Census::default();
         census.add(self.marks.len() - self.nodes().len(), [Unfit::NotNamed]);
+        census.nodes += self.nodes().len();
+        // Counted apart first: a full cluster asks for this once for each pod that a what-if displaces.
+        let resources = &self.cluster.templates.resources;
+        let (mut short, mut others) = (vec![0; resources.len()], Vec::<(Unfit, usize)>::new());
         for node in self.nodes() {
-            let reasons = self.check(node).err().map(|failure| self.reasons(failure, self.occupancy(node).load));
-            census.add(1, reasons.into_iter().flatten());
+            match self.check(node) {
+                Ok(()) => {}
+                Err(Failure::Resources) => {
+                    self.occupancy(node).load.shortages(&self.template.demand).for_each(|id| short[id] += 1);
+                }
+                Err(Failure::Other(unfit)) => match others.iter_mut().find(|(known, _)| *known == unfit) {
+                    Some((_, nodes)) => *nodes += 1,
+                    None => others.push((unfit, 1)),
+                },
+            }
         }
+        let short = resources.iter().cloned().map(Unfit::Short).zip(short).filter(|(_, nodes)| *nodes > 0);
+        short.chain(others).for_each(|(unfit, nodes)| *census.reasons.entry(unfit).or_default() += nodes);
         census
     }
 

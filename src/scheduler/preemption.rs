@@ -51,12 +51,11 @@ impl Cycle<'_, '_> {
             let start = self.cluster.pods.len().wrapping_mul(enough) % resolvable.len();
             resolvable.rotate_left(start);
         }
+        let tried = resolvable.len();
+        resolvable.retain(|node| self.cluster.nodes[node.index()].lowest_priority < priority);
+        census.add(tried - resolvable.len(), [Unfit::NoVictims]);
         let (mut candidates, mut has_harmless) = (Vec::new(), false);
         for node in resolvable {
-            if self.cluster.nodes[node.index()].lowest_priority >= priority {
-                census.add(1, [Unfit::NoVictims]);
-                continue;
-            }
             match self.select_victims(node, priority) {
                 Ok(candidate) => {
                     has_harmless |= candidate.violations() == 0;

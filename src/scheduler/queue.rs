@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
 use super::template::TemplateId;
 use super::{Cluster, Pending, PodId, PodRef, Settlement, Slot, Why};
 use crate::admission::{Subject, daemon_set_targets};
@@ -70,14 +72,21 @@ impl<'a> Cluster<'a> {
         batches.into_iter().for_each(|batch| queue.push(self, batch));
         let mut failed: Vec<(Batch, Why, usize)> = Vec::new();
         while !queue.waiting.is_empty() {
+            // Once a pod has failed, its like wait for the next round without a try of their own.
+            let mut first_failures: FxHashMap<TemplateId, usize> = FxHashMap::default();
             while let Some((turn, mut batch)) = queue.waiting.pop_first() {
-                match (batch.count > 0).then(|| self.place(&batch, &mut queue)) {
-                    Some(Ok(())) => {
-                        (batch.first, batch.count) = (batch.first.plus(1), batch.count - 1);
-                        queue.waiting.insert(turn, batch);
+                if batch.count == 0 {
+                    continue;
+                } else if let Some(&first) = first_failures.get(&batch.template) {
+                    failed.push((batch, failed[first].1.clone(), failed[first].2));
+                } else if let Err(why) = self.place(&batch, &mut queue) {
+                    if matches!(batch.first, Slot::Ordinal(_)) {
+                        first_failures.insert(batch.template, failed.len());
                     }
-                    Some(Err(why)) => failed.push((batch, why, queue.settlement.placements.len())),
-                    None => {}
+                    failed.push((batch, why, queue.settlement.placements.len()));
+                } else {
+                    (batch.first, batch.count) = (batch.first.plus(1), batch.count - 1);
+                    queue.waiting.insert(turn, batch);
                 }
             }
             let placed = queue.settlement.placements.len();

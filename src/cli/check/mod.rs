@@ -67,5 +67,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result {
     if !args.fixes.diff {
         args.outputs.write(Run { project: &project, outcome: &outcome }, console)?;
     }
+    // The process is about to end, which frees a large project far faster than dropping it does.
+    std::mem::forget(project);
     Ok(Status::failed_if(outcome.findings.iter().any(|finding| fail_on.fails(finding.level))))
 }

@@ -183,3 +183,14 @@ fn overlays_are_simulated_one_at_a_time() {
     folder.write("podfit.yaml", std::fs::read_to_string(folder.path("podfit.yaml")).unwrap() + clusters);
     assert_eq!([placed("--cluster live"), placed("--cluster test")], [2, 1]);
 }
+
+#[test]
+fn an_overlay_below_a_remote_base_is_still_built() {
+    if lacks("kustomize") {
+        return;
+    }
+    let folder = overlay("patches: [{path: patch.yaml}]")
+        .with("prod/patch.yaml", PATCH)
+        .with("all/kustomization.yaml", "resources: [../prod, 'https://example.invalid/a.yaml']\n");
+    assert_eq!(folder.run(BAD_QUANTITY).json()["findings"][0]["file"], "prod/patch.yaml");
+}
