@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::fs;
 
-use crate::support::{array, podfit, repository, text};
+use crate::support::{Scratch, array, podfit, repository, text};
 
 /// With `UPDATE_DOCS` set, rewrites the file instead.
 fn assert_current(path: &str, fresh: &str) {
@@ -66,5 +66,25 @@ fn explain_prints_the_page_or_suggests_a_rule() {
 fn completions_know_the_commands() {
     for shell in ["bash", "zsh", "fish", "powershell"] {
         assert!(podfit(repository(), &format!("completions {shell}")).stdout.contains("simulate"), "{shell}");
+    }
+}
+
+#[test]
+fn the_picture_in_the_readme_is_current() {
+    let arguments = "check --color always --select limit-range-default-below-request,toleration-without-selector";
+    let output = podfit(&repository().join("examples/shop"), arguments);
+    assert_eq!(output.code, 1);
+    assert_current("docs/check.svg", &anstyle_svg::Term::new().render_svg(&output.stdout));
+}
+
+#[test]
+fn the_config_in_the_docs_loads() {
+    let page = fs::read_to_string(repository().join("docs/configuration.md")).unwrap();
+    let blocks: Vec<_> = page.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
+    assert!(!blocks.is_empty());
+    for config in blocks {
+        let pools = "pools: [{name: a, count: 1, allocatable: {cpu: 1, memory: 1Gi}}]";
+        let output = Scratch::new().with("podfit.yaml", config).with("cluster/nodes.yaml", pools).run("--allow-empty");
+        assert_eq!(output.code, 0, "{output}");
     }
 }
