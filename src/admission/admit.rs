@@ -5,6 +5,7 @@ use super::{
     tolerations, validate,
 };
 use crate::config::Settings;
+use crate::held::Held;
 use crate::manifest::{
     Controller, LimitRange, Meta, Object, PodSpec, PriorityClass, ProblemKind, Quota, ResourceName, RuntimeClass,
     Stored, Workload,
@@ -85,6 +86,8 @@ impl<'a> Policies<'a> {
             admission.validate(&limit_ranges, is_sized);
         }
         let Admission { spec, mut objections, .. } = admission;
+        let spec =
+            if exists && spec == workload.spec { Held::Shared(&workload.spec) } else { Held::Own(Box::new(spec)) };
         let pod = Pod { labels, size: is_sized.then(|| Size::of(&spec)), spec, priority, has_unseen_runtime_class };
         let quotas = if is_sized { self.quotas_of(meta, &pod) } else { Vec::new() };
         // A LimitRange that is not in the input would supply what a quota demands.

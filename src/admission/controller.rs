@@ -6,6 +6,7 @@ use compact_str::format_compact;
 use rustc_hash::FxBuildHasher;
 
 use super::Pod;
+use crate::held::Held;
 use crate::inventory::Node;
 use crate::manifest::{Controller, Effect, Labels, Meta, Origin, PodSpec, Taint, Toleration, Workload, keys};
 
@@ -75,12 +76,12 @@ impl Pod<'_> {
         let Some(current) = self.labels.find(keys::POD_TEMPLATE_HASH) else { return next };
         let hash = format_compact!("{}-next", current.value);
         next.labels.set(keys::POD_TEMPLATE_HASH, &hash, current.value.span);
-        let spec = &mut next.spec;
+        let mut spec = PodSpec::clone(&self.spec);
         let terms =
             spec.pod_affinity.terms_mut().chain(spec.pod_anti_affinity.terms_mut()).map(|term| &mut term.selector);
         let selectors = terms.chain(spec.spread.iter_mut().map(|spread| &mut spread.value.selector)).flatten();
         let values = selectors.flat_map(|selector| &mut selector.value.requirements).flat_map(|r| &mut r.values);
         values.filter(|value| **value == current.value).for_each(|value| value.value = hash.clone());
-        next
+        Self { spec: Held::Own(Box::new(spec)), ..next }
     }
 }

@@ -1,4 +1,5 @@
 use super::{Priority, QosClass};
+use crate::held::Held;
 use crate::manifest::{Amount, Container, Labels, PodSpec, ResourceList, ResourceName};
 
 /// What a pod takes of a node.
@@ -15,7 +16,7 @@ pub struct Size {
 #[derive(Clone, Debug)]
 pub struct Pod<'a> {
     pub labels: Labels,
-    pub spec: PodSpec,
+    pub spec: Held<'a, PodSpec>,
     /// None if its class is not in the input.
     pub priority: Option<Priority<'a>>,
     /// None if a placeholder, or LimitRanges that differ, leave it unknown.

@@ -34,7 +34,7 @@ pub enum Protocol {
     Sctp,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Port {
     pub container: Spanned<i32>,
     pub host: Option<Spanned<i32>>,
@@ -66,14 +66,14 @@ impl HostPort {
 }
 
 /// A mount of an `emptyDir`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Mount {
     pub volume: Spanned<Str>,
     pub path: Str,
     pub read_only: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct EmptyDir {
     pub name: Str,
     /// The key `emptyDir`.
@@ -83,7 +83,7 @@ pub struct EmptyDir {
     pub size_limit: Option<Amount>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Container {
     pub name: Spanned<Str>,
     pub role: Role,
@@ -117,14 +117,14 @@ impl fmt::Display for Container {
 }
 
 /// Which parts of a spec hold a placeholder such as `${CPU}`, and so are unknown.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Unresolved {
     pub resources: bool,
     pub placement: bool,
     pub priority: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct PodSpec {
     /// The key `spec`.
     pub span: Span,

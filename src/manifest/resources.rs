@@ -181,7 +181,11 @@ impl ResourceList {
     pub fn insert(&mut self, amount: Amount) {
         match self.0.binary_search_by(|known| known.name.value.cmp(&amount.name)) {
             Ok(index) => self.0[index] = amount,
-            Err(index) => self.0.insert(index, amount),
+            Err(index) => {
+                // Lists are short and many, so room to spare adds up.
+                self.0.reserve_exact(1);
+                self.0.insert(index, amount);
+            }
         }
     }
 

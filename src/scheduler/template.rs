@@ -1,7 +1,5 @@
 //! Each workload's pod, compiled once for all its replicas: names become numbers, selectors become tallies.
 
-use std::borrow::Cow;
-
 use rustc_hash::FxHashMap;
 
 use super::gauge::{Gauge, KeyId, TallyId};
@@ -11,6 +9,7 @@ use super::plugins::node_resources_fit::Demand;
 use super::plugins::pod_topology_spread::{self as spread, SpreadRule};
 use super::plugins::{inter_pod_affinity::AffinityRules, node_affinity};
 use crate::admission::{Namespaces, Pod, Subject, SubjectId, World};
+use crate::held::Held;
 use crate::manifest::{Controller, HostPort, PodTerm, ResourceName, Selector, Spread};
 use crate::source::Str;
 
@@ -19,7 +18,7 @@ pub(super) type TemplateId = usize;
 #[derive(Debug)]
 pub(super) struct Template<'a> {
     pub subject: &'a Subject<'a>,
-    pub pod: Cow<'a, Pod<'a>>,
+    pub pod: Held<'a, Pod<'a>>,
     /// Shared by templates with the same tolerations, selector and node affinity.
     pub class: usize,
     pub demand: Demand,
@@ -85,7 +84,7 @@ impl<'a> Templates<'a> {
             let class = classes.id(Constraints::of(&subject.pod.spec));
             let is_rolled = matches!(subject.workload.controller, Controller::Deployment(Some(_)));
             by_subject.insert(subject.id, (all.len(), is_rolled.then_some(all.len() + 1)));
-            for pod in [Some(Cow::Borrowed(&subject.pod)), is_rolled.then(|| Cow::Owned(subject.pod.revised()))]
+            for pod in [Some(Held::Shared(&subject.pod)), is_rolled.then(|| Held::Own(Box::new(subject.pod.revised())))]
                 .into_iter()
                 .flatten()
             {
@@ -163,7 +162,7 @@ impl Compiler {
     fn template<'a>(
         &mut self,
         subject: &'a Subject<'a>,
-        pod: Cow<'a, Pod<'a>>,
+        pod: Held<'a, Pod<'a>>,
         class: usize,
         defaults: &[Spread],
     ) -> Template<'a> {

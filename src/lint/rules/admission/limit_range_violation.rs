@@ -34,7 +34,7 @@ fn is_own(subject: &Subject<'_>, amount: &Amount) -> bool {
 }
 
 fn offence(subject: &Subject<'_>, violation: &Violation<'_>) -> (Span, String) {
-    let PodSpec { containers, span, .. } = &subject.pod.spec;
+    let PodSpec { containers, span, .. } = &*subject.pod.spec;
     let container = violation.container.and_then(|index| containers.get(index));
     let (who, home) = container.map_or(("the pod".to_owned(), *span), |c| (c.to_string(), c.resources_span()));
     let name = &violation.amount.name;
