@@ -5,18 +5,19 @@ use std::path::PathBuf;
 use super::console::progress;
 use super::{Console, Failure, Result};
 use crate::config::{Config, Render};
-use crate::project::{Blame, Inputs, Project};
+use crate::project::{Blame, Bundle, Inputs, Project};
 use crate::source::{InputError, Sources};
+use crate::words;
 
 #[derive(Debug, clap::Args)]
 #[group(id = "input")]
 pub(super) struct Args {
     /// Files and folders; `-` is standard input [default: .]
     #[arg(value_name = "PATH")]
-    pub paths: Vec<PathBuf>,
+    paths: Vec<PathBuf>,
     /// A file that describes the nodes, in place of the config's. May be repeated.
     #[arg(long, value_name = "FILE", help_heading = "Input")]
-    pub inventory: Vec<PathBuf>,
+    inventory: Vec<PathBuf>,
     /// Manifests that are running already: their pods are placed first. May be repeated.
     #[arg(long, value_name = "PATH", help_heading = "Input")]
     running: Vec<PathBuf>,
@@ -53,8 +54,7 @@ pub(super) enum Format {
 
 impl Args {
     pub fn load(&self) -> Result<Project> {
-        let cwd = std::env::current_dir().map_err(|error| InputError::new(format!("no working directory: {error}")))?;
-        let mut sources = Sources::new(cwd);
+        let mut sources = Sources::new(working_directory()?);
         let inputs = Inputs {
             paths: if self.paths.is_empty() { vec![".".into()] } else { self.paths.clone() },
             running: self.running.clone(),
@@ -106,7 +106,24 @@ pub(super) fn note_gaps(project: &Project, console: &Console) {
         console.note(&format!("{}{line}: a document is left out: {}", file.name, error.message));
     }
     if !project.skipped.is_empty() {
-        console
-            .note(&format!("{} skipped; `podfit check` says why", crate::words::count(project.skipped.len(), "file")));
+        console.note(&format!("{} skipped; `podfit check` says why", words::count(project.skipped.len(), "file")));
     }
+}
+
+pub(super) fn demand_inventory(bundle: &Bundle<'_>) -> Result<()> {
+    const HOW: &str = "run `kubectl get nodes -o yaml > nodes.yaml` and pass `--inventory nodes.yaml`,\n\
+        or describe the nodes in podfit.yaml:\n  \
+        pools: [{name: general, count: 3, allocatable: {cpu: 4, memory: 16Gi}}]";
+    if !bundle.inventory.is_empty() {
+        return Ok(());
+    }
+    Err(match bundle.inventory.pools.as_slice() {
+        [] => InputError::new("there is no inventory of nodes").help(HOW),
+        _ => InputError::new("no pool of the inventory has a node or can add one").help("raise a pool's `count`"),
+    }
+    .into())
+}
+
+pub(super) fn working_directory() -> Result<PathBuf> {
+    Ok(std::env::current_dir().map_err(|error| InputError::new(format!("no working directory: {error}")))?)
 }

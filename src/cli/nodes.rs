@@ -8,7 +8,6 @@ use crate::project::{Bundle, Project};
 use crate::report::nodes::human;
 use crate::report::nodes::json::NodesReport;
 use crate::report::{Page, json};
-use crate::source::InputError;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -26,7 +25,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result {
     let project = args.input.load()?;
     input::note_gaps(&project, console);
     let bundle = bundle(&project, args.cluster.as_deref(), console)?;
-    demand_inventory(&bundle)?;
+    input::demand_inventory(&bundle)?;
     let world = World::admit(&bundle);
     let model = Model::new(&world);
     console.print(|out, style| match args.format {
@@ -49,18 +48,4 @@ fn bundle<'a>(project: &'a Project, cluster: Option<&str>, console: &Console) ->
         console.note("DaemonSets are not counted, since the input holds alternatives; name the path of one");
         Ok(bundle)
     })
-}
-
-pub(super) fn demand_inventory(bundle: &Bundle<'_>) -> Result<()> {
-    const HOW: &str = "run `kubectl get nodes -o yaml > nodes.yaml` and pass `--inventory nodes.yaml`,\n\
-        or describe the nodes in podfit.yaml:\n  \
-        pools: [{name: general, count: 3, allocatable: {cpu: 4, memory: 16Gi}}]";
-    if !bundle.inventory.is_empty() {
-        return Ok(());
-    }
-    Err(match bundle.inventory.pools.as_slice() {
-        [] => InputError::new("there is no inventory of nodes").help(HOW),
-        _ => InputError::new("no pool of the inventory has a node or can add one").help("raise a pool's `count`"),
-    }
-    .into())
 }

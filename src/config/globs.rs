@@ -12,7 +12,7 @@ use crate::yaml::typed::Parsed;
 #[derive(Clone, Debug, Default)]
 pub struct Globs {
     set: GlobSet,
-    pub patterns: Vec<String>,
+    patterns: Vec<String>,
 }
 
 impl Globs {

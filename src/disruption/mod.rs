@@ -16,4 +16,4 @@ pub use obstacle::{Obstacle, Room, obstacles, requested};
 pub use pressure::{Pressure, Resident, Tier, Usage};
 pub use rehearsal::{Event, Refused, Rehearsal};
 pub use rollout::{Pace, Progress, Rollout, quota_refusal, roll_out};
-pub use taint::{Stay, taint};
+use taint::{Stay, taint};

@@ -108,7 +108,7 @@ impl<'a> Rehearsal<'a> {
     }
 
     /// Bare pods that were placed here and then preempted, so that nothing brings them back.
-    pub fn preempted_for_good(&self) -> Vec<&PodRef<'a>> {
+    fn preempted_for_good(&self) -> Vec<&PodRef<'a>> {
         let is_bare = |pod: &&PodRef<'a>| pod.subject.controller() == Controller::None;
         let placed = self.steady.placements.iter().map(|placement| &placement.pod).filter(is_bare);
         let placed: FxHashSet<_> = placed.map(|pod| pod.subject.id).collect();

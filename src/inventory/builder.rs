@@ -16,7 +16,7 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.nodes.len() + self.pools.len()
     }
 
@@ -28,7 +28,7 @@ impl Builder {
     }
 
     /// Reads a file in the short form.
-    pub fn add_short_form(&mut self, sources: &Sources, file: FileId) -> Result<(), InputError> {
+    pub(super) fn add_short_form(&mut self, sources: &Sources, file: FileId) -> Result<(), InputError> {
         let InventoryFile { pools } = yaml::typed::read(sources, file)?;
         let outline = Outline::of(sources, file);
         let written = outline.documents().next().and_then(|document| document.root().get("pools"));

@@ -16,9 +16,11 @@ mod pool;
 mod short_form;
 
 pub use builder::Builder;
+pub use cloud::{INSTANCE_TYPE, LEGACY_KEYS};
 pub use file::Foreign;
-pub use leeway::Leeway;
-pub use node::{Node, Provider};
+use leeway::Leeway;
+pub use node::Node;
+use node::Provider;
 pub use pool::{Pool, Shape};
 pub use short_form::{InventoryFile, PoolSpec};
 

@@ -63,7 +63,12 @@ impl Draft {
         self
     }
 
-    /// Departs from the rule's own level if `applies`. Of several calls that apply, the last wins.
+    /// Departs from the rule's own level.
+    pub fn level(&mut self, level: Level) -> &mut Self {
+        self.level_if(true, level)
+    }
+
+    /// As [`level`](Self::level), if `applies`. Of several calls that apply, the last wins.
     pub fn level_if(&mut self, applies: bool, level: Level) -> &mut Self {
         self.level = applies.then_some(level).or(self.level);
         self

@@ -18,13 +18,14 @@ mod selection;
 mod suppression;
 
 pub use baseline::Baseline;
-pub use coverage::Coverage;
+use coverage::Coverage;
 pub use engine::Survey;
 pub use finding::{Finding, Related};
 pub use fingerprint::fingerprints;
 pub use fix::Safety;
 pub use outcome::Outcome;
 pub use repair::{Repair, Revision};
-pub use rule::{Category, Nodes, Rule};
+use rule::Category;
+pub use rule::{Nodes, Rule};
 pub use rules::{all as all_rules, find as find_rule};
 pub use selection::Selection;

@@ -18,10 +18,11 @@ use rustc_hash::FxHashMap;
 
 pub use blame::{Blame, Location};
 pub use bundle::Bundle;
-pub use render::{FailedRender, Tool};
+pub use render::{CHART_FILE, KUSTOMIZATION_FILES, Tool};
+pub use walk::may_be_manifest;
 
 use self::group::Group;
-use self::render::Origin;
+use self::render::{FailedRender, Origin};
 use crate::config::{Config, Render};
 use crate::manifest::{Manifest, Object, decode};
 use crate::source::{FileId, Sources, Str};

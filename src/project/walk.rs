@@ -43,7 +43,7 @@ pub(super) fn matching(globs: &Globs, config: &Config) -> impl Iterator<Item = F
     })
 }
 
-fn may_be_manifest(path: &Path) -> bool {
+pub fn may_be_manifest(path: &Path) -> bool {
     match path.extension() {
         Some(found) => EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)),
         None => path.ends_with("Kustomization"),

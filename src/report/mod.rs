@@ -5,6 +5,7 @@ pub mod findings;
 pub mod json;
 pub mod nodes;
 mod page;
+mod place;
 pub mod pods;
 pub mod rules;
 pub mod simulation;

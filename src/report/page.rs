@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use comfy_table::presets;
 
 use super::Style;
-use super::json::Place;
+use super::place::Place;
 use crate::config::Level;
 use crate::project::{Blame, Project};
 use crate::source::{Sources, Span};

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::inventory::Node;
+use crate::inventory::{INSTANCE_TYPE, Node};
 use crate::manifest::{ResourceList, ResourceName, Taint, is_label_key, is_label_value, keys};
 use crate::quantity::Quantity;
 
@@ -196,7 +196,7 @@ fn split_by_zone(nodes: Vec<&Node>) -> Vec<(String, Vec<&Node>)> {
 fn stem<'a>(nodes: &[&'a Node]) -> &'a str {
     let describe = |node: &&'a Node| {
         let role = node.labels.iter().find_map(|label| label.key.as_str().strip_prefix("node-role.kubernetes.io/"));
-        node.pool.as_deref().or(role).or_else(|| node.labels.get("node.kubernetes.io/instance-type"))
+        node.pool.as_deref().or(role).or_else(|| node.labels.get(INSTANCE_TYPE))
     };
     nodes.first().and_then(describe).unwrap_or_default()
 }

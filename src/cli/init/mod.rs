@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use self::draft::Draft;
 use self::survey::Survey;
-use super::{Console, Failure, Result, Status};
+use super::{Console, Failure, Result, Status, input};
 use crate::config::FILE_NAMES;
 use crate::inventory::Builder;
 use crate::manifest::decode;
@@ -34,7 +34,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, console: &Console) -> Result {
-    let cwd = std::env::current_dir().map_err(|error| InputError::new(format!("no working directory: {error}")))?;
+    let cwd = input::working_directory()?;
     let existing = FILE_NAMES.into_iter().find(|name| cwd.join(name).symlink_metadata().is_ok());
     if let Some(name) = existing.filter(|_| !args.force && !args.stdout) {
         let help = "pass `--stdout` to see what would be written, or `--force` to overwrite it";

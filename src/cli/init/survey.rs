@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use crate::config::FILE_NAMES;
 use crate::inventory::{Builder, Foreign};
 use crate::manifest::{Manifest, Object, decode};
+use crate::project::{CHART_FILE, KUSTOMIZATION_FILES, may_be_manifest};
 use crate::source::{FileId, Sources, paths};
 use crate::yaml::{self, Outline};
-
-const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// Paths are as seen from the working directory, and sorted.
 #[derive(Debug, Default)]
@@ -40,7 +39,7 @@ impl Survey {
     pub fn of(folders: &[PathBuf], cwd: &Path, options: &decode::Options) -> Self {
         let mut survey = Self::default();
         let files: BTreeSet<_> = folders.iter().flat_map(|folder| files_in(&paths::absolute(cwd, folder))).collect();
-        let is_chart = |folder: &Path| files.contains(&folder.join("Chart.yaml"));
+        let is_chart = |folder: &Path| files.contains(&folder.join(CHART_FILE));
         for path in &files {
             let (Some(folder), Some(name)) = (path.parent(), path.file_name().and_then(|name| name.to_str())) else {
                 continue;
@@ -53,7 +52,7 @@ impl Survey {
                 let mut sources = Sources::default();
                 sources.cwd = cwd.to_owned();
                 match sources.load(path) {
-                    Ok(file) if KUSTOMIZATIONS.contains(&name) => survey.add_kustomization(&sources, file, folder),
+                    Ok(file) if KUSTOMIZATION_FILES.contains(&name) => survey.add_kustomization(&sources, file, folder),
                     Ok(file) => survey.add_manifest(&sources, file, &decode::read(file, &sources[file].text, options)),
                     Err(_) => {}
                 }
@@ -64,7 +63,7 @@ impl Survey {
 
     /// `Chart.yaml` sorts before the values files.
     fn add_chart_file(&mut self, name: &str, folder: String, path: String) {
-        if name == "Chart.yaml" {
+        if name == CHART_FILE {
             self.charts.push(Chart { folder, values: Vec::new() });
         } else if name.starts_with("values") && name != "values.yaml" && !name.ends_with(".json") {
             self.charts.last_mut().into_iter().for_each(|chart| chart.values.push(path.clone()));
@@ -126,9 +125,5 @@ impl Survey {
 fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let mut walk = ignore::WalkBuilder::new(folder);
     walk.standard_filters(false).git_ignore(true).require_git(false).filter_entry(|entry| entry.file_name() != ".git");
-    let is_wanted = |path: &PathBuf| {
-        let is_yaml = path.extension().is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|e| extension == *e));
-        (is_yaml || path.ends_with("Kustomization")) && path.is_file()
-    };
-    walk.build().flatten().map(ignore::DirEntry::into_path).filter(is_wanted)
+    walk.build().flatten().map(ignore::DirEntry::into_path).filter(|path| may_be_manifest(path) && path.is_file())
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use self::targets::Tainting;
 use super::input::{self, Format};
-use super::{Console, Failure, Result, Status, nodes};
+use super::{Console, Failure, Result, Status};
 use crate::admission::World;
 use crate::disruption::{Event, Pressure, Rehearsal, Usage};
 use crate::limits;
@@ -97,7 +97,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result {
     input::note_gaps(&project, console);
     let bundle =
         project.single_bundle(args.cluster.as_deref()).map_err(|error| Failure::at(&error, &project.sources))?;
-    nodes::demand_inventory(&bundle)?;
+    input::demand_inventory(&bundle)?;
     let world = World::admit(&bundle);
     let mut rehearsal = Rehearsal::new(Simulation::run(&world, args.trace));
     let events = args.events(&rehearsal.cluster)?;

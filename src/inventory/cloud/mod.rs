@@ -17,12 +17,12 @@ use crate::quantity::Quantity;
 use crate::source::{InputError, Span, Spanned, Str};
 use crate::words;
 
-pub(super) const INSTANCE_TYPE: &str = "node.kubernetes.io/instance-type";
+pub const INSTANCE_TYPE: &str = "node.kubernetes.io/instance-type";
 pub(super) const REGION: &str = "topology.kubernetes.io/region";
 pub(super) const NVIDIA_GPU: &str = "nvidia.com/gpu";
 pub(super) const DEFAULT_MAX_PODS: u32 = 110;
 /// Each label with the older key under which the kubelet repeats it.
-pub(super) const LEGACY_KEYS: [(&str, &str); 5] = [
+pub const LEGACY_KEYS: [(&str, &str); 5] = [
     (keys::OS, "beta.kubernetes.io/os"),
     (keys::ARCH, "beta.kubernetes.io/arch"),
     (INSTANCE_TYPE, "beta.kubernetes.io/instance-type"),

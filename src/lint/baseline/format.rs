@@ -36,21 +36,12 @@ struct Record {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     object: String,
     rule: String,
-    #[serde(with = "LevelName")]
     level: Level,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     fields: Vec<String>,
     /// Of findings that are the same in all the above, if there are several.
     #[serde(skip_serializing_if = "Option::is_none")]
     count: Option<usize>,
-}
-
-#[derive(Deserialize, Serialize)]
-#[serde(remote = "Level", rename_all = "lowercase")]
-enum LevelName {
-    Advice,
-    Warning,
-    Error,
 }
 
 impl Baseline {

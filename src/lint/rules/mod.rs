@@ -7,6 +7,7 @@ mod input;
 mod placement;
 mod priority;
 mod qos;
+mod refusal;
 mod resources;
 
 use super::Rule;

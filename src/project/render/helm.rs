@@ -1,37 +1,22 @@
-//! Charts, and the ways in which they are installed.
+//! A chart, and how Helm is run on it.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::Shelf;
-use crate::config::Config;
-use crate::project::Inputs;
-use crate::project::wanted::cannot_read;
-use crate::source::{FileId, InputError, SourceFile, Sources, paths};
+use super::release::Release;
+use crate::source::{FileId, SourceFile, Sources};
 use crate::yaml::Outline;
 
 pub const CHART_FILE: &str = "Chart.yaml";
 
 /// The version that podfit models.
 const KUBERNETES_VERSION: &str = "1.34.0";
-/// Helm's own default, for a chart whose name is not one that a release may have.
-const FALLBACK_RELEASE: &str = "release-name";
-const RELEASE_NAME_BYTES: usize = 53;
-
 pub struct Chart {
     pub folder: PathBuf,
     pub name: String,
     pub is_library: bool,
-}
-
-#[derive(Clone)]
-pub struct Release {
-    pub name: String,
-    pub namespace: String,
-    pub values: Vec<FileId>,
-    pub cluster: Option<String>,
 }
 
 impl Chart {
@@ -48,11 +33,6 @@ impl Chart {
     pub fn is_subchart(&self) -> bool {
         let charts = self.folder.parent().filter(|parent| parent.ends_with("charts"));
         charts.is_some_and(|charts| charts.with_file_name(CHART_FILE).is_file())
-    }
-
-    /// The name of a release that is given none.
-    pub fn release_name(&self) -> &str {
-        if is_release_name(&self.name) { &self.name } else { FALLBACK_RELEASE }
     }
 
     /// Every value follows an `=` and every path is absolute, so nothing is taken for a flag or a URL.
@@ -82,99 +62,4 @@ impl Chart {
                 || (is_schema && SourceFile::read(&self.folder, &path).is_ok_and(refers_afar))
         })
     }
-}
-
-fn is_release_name(name: &str) -> bool {
-    let is_label = |label: &str| {
-        label.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-            && !label.is_empty()
-            && label.trim_matches('-') == label
-    };
-    name.len() <= RELEASE_NAME_BYTES && name.split('.').all(is_label)
-}
-
-/// What the flags and the config say of charts, checked against the disk.
-pub struct Releases {
-    /// The folder, the entry and the values files of each entry of `charts:`.
-    configured: Vec<(PathBuf, usize, Vec<FileId>)>,
-    flagged_values: Vec<FileId>,
-}
-
-impl Releases {
-    pub fn read(
-        config: &Config,
-        inputs: &Inputs,
-        shelf: &mut Shelf,
-        sources: &mut Sources,
-    ) -> Result<Self, InputError> {
-        let mut load = |path: PathBuf, sources: &mut Sources| {
-            shelf.read(&path, sources).ok_or_else(|| {
-                let error = path.metadata().err().unwrap_or_else(|| std::io::Error::other("it is not a readable file"));
-                cannot_read(&paths::relative(&sources.cwd, &path), &path, &error)
-            })
-        };
-        inputs.release.as_deref().map_or(Ok(()), check_release_name)?;
-        let flagged = inputs.values.iter().map(|path| load(paths::absolute(&sources.cwd, path), sources));
-        let mut releases = Self { flagged_values: flagged.collect::<Result<_, _>>()?, configured: Vec::new() };
-        for (index, entry) in config.settings.charts.iter().enumerate() {
-            let at = |key, sources: &Sources, error| InputError {
-                span: config.place(sources, "charts", index, key),
-                ..error
-            };
-            let folder = config.path(&entry.path);
-            load(folder.join(CHART_FILE), sources)
-                .map_err(|error| at("path", sources, error.help("`path` is the folder that holds Chart.yaml")))?;
-            entry
-                .release
-                .as_deref()
-                .map_or(Ok(()), check_release_name)
-                .map_err(|error| at("release", sources, error))?;
-            let mut values = Vec::new();
-            for path in &entry.values {
-                let loaded = load(config.path(path), sources);
-                values.push(loaded.map_err(|error| config.blame(sources, &path.to_string_lossy(), error))?);
-            }
-            releases.configured.push((folder, index, values));
-        }
-        Ok(releases)
-    }
-
-    pub fn values_files(&self) -> impl Iterator<Item = FileId> {
-        self.configured.iter().flat_map(|(.., values)| values).chain(&self.flagged_values).copied()
-    }
-
-    /// A flag takes the place of what the config says.
-    pub fn of(&self, chart: &Chart, config: &Config, inputs: &Inputs, namespace: &str) -> Vec<Release> {
-        let plain = Release {
-            name: inputs.release.as_deref().unwrap_or(chart.release_name()).to_owned(),
-            namespace: namespace.to_owned(),
-            values: self.flagged_values.clone(),
-            cluster: None,
-        };
-        let own = self.configured.iter().filter(|(folder, ..)| *folder == chart.folder && plain.values.is_empty());
-        let release = |(_, index, values): &(_, usize, Vec<FileId>)| {
-            let entry = &config.settings.charts[*index];
-            Release {
-                name: entry.release.as_ref().filter(|_| inputs.release.is_none()).unwrap_or(&plain.name).clone(),
-                namespace: entry
-                    .namespace
-                    .as_ref()
-                    .filter(|_| inputs.namespace.is_none())
-                    .unwrap_or(&plain.namespace)
-                    .clone(),
-                values: values.clone(),
-                cluster: entry.cluster.clone(),
-            }
-        };
-        let releases: Vec<_> = own.map(release).collect();
-        if releases.is_empty() { vec![plain] } else { releases }
-    }
-}
-
-fn check_release_name(name: &str) -> Result<(), InputError> {
-    if is_release_name(name) {
-        return Ok(());
-    }
-    Err(InputError::new(format!("`{name}` cannot be the name of a release"))
-        .help(format!("use up to {RELEASE_NAME_BYTES} lower-case letters, digits, `-` and `.`")))
 }

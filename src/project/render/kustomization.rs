@@ -6,7 +6,7 @@ use super::Shelf;
 use crate::source::{FileId, Sources, Span, paths};
 use crate::yaml::{Node, Outline};
 
-pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// An entry of `resources` or `components`.
 #[derive(Clone, Copy, Debug)]
@@ -87,7 +87,7 @@ pub struct Reader<'a> {
 impl Reader<'_> {
     /// The file of the kustomization in a folder.
     pub fn find(&mut self, folder: &Path) -> Option<FileId> {
-        FILE_NAMES.iter().find_map(|name| self.shelf.read(&folder.join(name), self.sources))
+        KUSTOMIZATION_FILES.iter().find_map(|name| self.shelf.read(&folder.join(name), self.sources))
     }
 
     /// None for another kind in a file of that name, as Flux's Kustomization often is.

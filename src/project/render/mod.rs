@@ -5,6 +5,7 @@ mod kustomization;
 mod kustomize;
 mod origin;
 mod plan;
+mod release;
 mod shelf;
 mod tool;
 
@@ -17,6 +18,8 @@ use std::time::Duration;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+pub use helm::CHART_FILE;
+pub use kustomization::KUSTOMIZATION_FILES;
 pub(super) use kustomization::{Part, Patch};
 pub(super) use kustomize::Graph;
 pub(super) use origin::{Origin, Section, Templates};

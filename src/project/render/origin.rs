@@ -25,7 +25,7 @@ pub struct Templates {
     /// `Chart.yaml`. None for output that was piped in.
     pub chart: Option<FileId>,
     /// In the order of the output.
-    pub sections: Vec<Section>,
+    sections: Vec<Section>,
 }
 
 /// The output of one template, which goes on until the next section.

@@ -5,8 +5,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::helm::{CHART_FILE, Chart, Release, Releases};
-use super::kustomization::{FILE_NAMES, Reader};
+use super::helm::{CHART_FILE, Chart};
+use super::kustomization::{KUSTOMIZATION_FILES, Reader};
+use super::release::{Release, Releases};
 use super::{Graph, Label, Renderer, Shelf, Tool, kustomize};
 use crate::project::Standing;
 use crate::source::{FileId, InputError, Provenance, paths};
@@ -34,7 +35,7 @@ impl Renderer<'_> {
         for (path, want) in self.wanted.files.iter().filter(|(_, want)| !want.is_named) {
             let found = match path.file_name() {
                 Some(name) if name == CHART_FILE => &mut charts,
-                Some(name) if FILE_NAMES.iter().any(|known| name == *known) => &mut kustomizations,
+                Some(name) if KUSTOMIZATION_FILES.iter().any(|known| name == *known) => &mut kustomizations,
                 _ => continue,
             };
             found.extend(shelf.read(path, self.sources).map(|file| (file, want.standing)));

@@ -15,7 +15,7 @@ impl Shelf {
     }
 
     pub fn get(&self, path: &Path) -> Option<FileId> {
-        if self.is_empty() { None } else { self.0.get(path).copied() }
+        self.0.get(path).copied()
     }
 
     /// None for what is not a regular file that can be read; the tool will say so in its own words.

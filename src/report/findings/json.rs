@@ -5,7 +5,8 @@ use super::{Run, summary};
 use crate::config::Level;
 use crate::lint::{self, Finding};
 use crate::project::Skipped;
-use crate::report::json::{Place, VERSION};
+use crate::report::json::VERSION;
+use crate::report::place::Place;
 use crate::source::Sources;
 
 /// The report of `podfit check --format json`.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Run, prose, summary};
 use crate::lint::Finding;
-use crate::report::json::Place;
+use crate::report::place::Place;
 use crate::source::Sources;
 use crate::words;
 

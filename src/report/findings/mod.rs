@@ -51,7 +51,7 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    pub fn count(self, level: Level) -> usize {
+    fn count(self, level: Level) -> usize {
         self.outcome.findings.iter().filter(|finding| finding.level == level).count()
     }
 

@@ -3,7 +3,7 @@ use std::io::{self, Write};
 use super::{Run, summary};
 use crate::lint::Finding;
 use crate::report::Style;
-use crate::report::json::Place;
+use crate::report::place::Place;
 use crate::source::Sources;
 
 pub(super) fn write(out: &mut dyn Write, run: Run<'_>, style: Style) -> io::Result<()> {

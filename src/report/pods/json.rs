@@ -5,7 +5,8 @@ use crate::admission::QosClass;
 use crate::disruption::Tier;
 use crate::inventory::Node;
 use crate::manifest::{Container, Effect, Identity, PreemptionPolicy, Toleration, TolerationOperator};
-use crate::report::json::{Amounts, Place, VERSION, amounts};
+use crate::report::json::{Amounts, VERSION, amounts};
+use crate::report::place::Place;
 use crate::source::Sources;
 
 #[derive(Serialize)]

@@ -67,7 +67,7 @@ fn row(table: &mut Table<11>, listed: &Listed<'_>, home: String) {
         _ => priority.value.to_string(),
     }));
     let eligible = model.eligibility(subject).map(|nodes| nodes.eligible.len());
-    let nodes = match model.inventory().candidates().size_hint().0 {
+    let nodes = match model.inventory().candidates().count() {
         0 => String::new(),
         all => or_unknown(eligible.map(|eligible| format!("{eligible} of {all}"))),
     };

@@ -175,7 +175,7 @@ fn nodes(Listed { subject, model, .. }: &Listed<'_>) -> Topic {
             if model.inventory().is_empty() { "there is no inventory" } else { "a placeholder hides a constraint" };
         return topic("nodes", "?", [(gap.to_owned(), None)]);
     };
-    let (all, spec) = (model.inventory().candidates().size_hint().0, &subject.pod.spec);
+    let (all, spec) = (model.inventory().candidates().count(), &subject.pod.spec);
     let mut causes = Vec::new();
     if !nodes.eligible.is_empty() {
         causes.push((words::list(nodes.eligible.iter().map(|node| &node.name)), None));

@@ -1,8 +1,8 @@
 use rustc_hash::FxHashMap;
 
-use super::refusal::{Flaw, report_flaws, submitted};
 use crate::admission::{Fault, validate};
 use crate::lint::rules::prelude::*;
+use crate::lint::rules::refusal::{Flaw, report_flaws, submitted};
 use crate::manifest::{Body, Object, ProblemKind};
 
 pub const RULE: Rule = rule!("invalid-scheduling-field", Admission, Error, Bundle(check));

@@ -1,6 +1,6 @@
-use super::refusal::{refused, with_symptom};
 use crate::admission::{Fault, Objection, Reason};
 use crate::lint::rules::prelude::*;
+use crate::lint::rules::refusal::{refused, with_symptom};
 use crate::manifest::{Amount, Origin};
 use crate::source::Span;
 

@@ -1,6 +1,6 @@
-use super::refusal::{refused, with_symptom};
 use crate::admission::{Bound, Breach, Reason, Violation};
 use crate::lint::rules::prelude::*;
+use crate::lint::rules::refusal::{refused, with_symptom};
 use crate::manifest::{Amount, PodSpec};
 use crate::source::Span;
 

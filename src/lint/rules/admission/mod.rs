@@ -7,7 +7,6 @@ mod quota;
 mod quota_blocks_rollout;
 mod quota_exceeded;
 mod quota_requires_resources;
-pub(super) mod refusal;
 mod runtime_class_unusable;
 
 pub const RULES: &[super::Rule] = &[

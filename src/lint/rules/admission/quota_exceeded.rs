@@ -1,7 +1,7 @@
 use super::quota::{ceiling, excess, share, show};
-use super::refusal::{refused, with_symptom};
 use crate::admission::{Excess, Part, Reason, Size};
 use crate::lint::rules::prelude::*;
+use crate::lint::rules::refusal::{refused, with_symptom};
 use crate::source::Span;
 
 pub const RULE: Rule =
@@ -33,7 +33,7 @@ fn check<'a>(subject: &'a Subject<'a>, model: &Model<'a>, report: &mut Report) {
             Some(objection) => with_symptom(&help, objection.stage),
             None => format!("{help}. The pods that are refused are never Pending: look for `FailedCreate` events."),
         })
-        .level_if(true, level);
+        .level(level);
 }
 
 /// A single pod is more than the whole quota.

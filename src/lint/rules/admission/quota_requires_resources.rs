@@ -1,8 +1,8 @@
 use std::collections::BTreeMap;
 
-use super::refusal::{refused, with_symptom};
 use crate::admission::Reason;
 use crate::lint::rules::prelude::*;
+use crate::lint::rules::refusal::{refused, with_symptom};
 use crate::manifest::Amount;
 
 pub const RULE: Rule = rule!("quota-requires-resources", Admission, Error, Workload(check)).replaces(&[

@@ -1,6 +1,6 @@
-use super::refusal::{Flaw, refused, report_flaws, with_symptom};
 use crate::admission::{Objection, Reason};
 use crate::lint::rules::prelude::*;
+use crate::lint::rules::refusal::{Flaw, refused, report_flaws, with_symptom};
 use crate::manifest::decode::is_placeholder;
 use crate::source::{Spanned, Str};
 
@@ -9,7 +9,7 @@ pub const RULE: Rule = rule!("runtime-class-unusable", Admission, Warning, Workl
 fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let conflicts = subject.objections.iter().filter(|objection| objection.is_certain).filter_map(conflict).collect();
     if let Some(finding) = report_flaws(report, subject.meta, conflicts, "set here") {
-        finding.level_if(true, Level::Error);
+        finding.level(Level::Error);
     }
     for objection in &subject.objections {
         match &objection.reason {

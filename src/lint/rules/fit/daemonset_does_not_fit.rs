@@ -89,7 +89,7 @@ fn crowded_out(subject: &Subject<'_>, size: &Size, model: &Model<'_>, report: &m
     finding
         .also(node.span, explain::verdict(why))
         .help(if can_gain_by_priority { help } else { explain::cure(why) })
-        .level_if(true, Level::Warning);
+        .level(Level::Warning);
     Some(())
 }
 

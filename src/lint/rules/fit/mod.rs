@@ -25,6 +25,6 @@ pub const RULES: &[super::Rule] = &[
 use crate::admission::Subject;
 
 /// Pods of negative priority only hold room for others, and are meant to be the ones left without a node.
-fn is_placeholder(subject: &Subject<'_>) -> bool {
+fn only_holds_room(subject: &Subject<'_>) -> bool {
     subject.pod.priority_value().is_some_and(|priority| priority < 0)
 }

@@ -1,4 +1,4 @@
-use super::{explain, is_placeholder};
+use super::{explain, only_holds_room};
 use crate::lint::rules::prelude::*;
 use crate::manifest::Amount;
 use crate::scheduler::Why;
@@ -7,7 +7,7 @@ use crate::source::Span;
 pub const RULE: Rule = rule!("replicas-do-not-fit", Fit, Warning, Workload(check)).nodes(Nodes::Required);
 
 fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
-    if subject.workload.is_transient() || subject.controller().is_daemon_set() || is_placeholder(subject) {
+    if subject.workload.is_transient() || subject.controller().is_daemon_set() || only_holds_room(subject) {
         return;
     }
     let unplaced = model.unplaced(subject);

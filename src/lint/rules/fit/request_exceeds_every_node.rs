@@ -58,7 +58,7 @@ fn crowded_out(subject: &Subject<'_>, model: &Model<'_>, misfit: &Misfit<'_>, re
         .also(span, format!("{label}, of which DaemonSets leave {left}"))
         .also_each(agents.take(3))
         .help(format!("keep the pod's {} request to {left} or less, or add larger nodes", request.name))
-        .level_if(true, Level::Warning);
+        .level(Level::Warning);
 }
 
 /// What else adds to a request, beside its largest part.

@@ -1,5 +1,5 @@
-use crate::lint::rules::admission::refusal::{SCHEDULING_KINDS, submitted, written};
 use crate::lint::rules::prelude::*;
+use crate::lint::rules::refusal::{SCHEDULING_KINDS, submitted, written};
 use crate::manifest::{Body, Meta, Object};
 use crate::source::Span;
 use crate::yaml::{DropCause, Dropped};

@@ -1,5 +1,5 @@
-use crate::lint::rules::admission::refusal::{Flaw, report_flaws, submitted, written};
 use crate::lint::rules::prelude::*;
+use crate::lint::rules::refusal::{Flaw, report_flaws, submitted, written};
 use crate::manifest::{Object, Problem, ProblemKind};
 
 pub const RULE: Rule = rule!("unknown-field", Input, Error, Bundle(check)).replaces(&[

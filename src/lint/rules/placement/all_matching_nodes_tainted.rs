@@ -1,5 +1,6 @@
 use super::constraints::{node_selector, value_span};
-use super::pods::{group_of, scheduled};
+use super::explain::closed_by;
+use super::pods::scheduled;
 use super::shortfall::GENERAL_FIT_RULES;
 use crate::inventory::Node;
 use crate::lint::rules::prelude::*;
@@ -39,10 +40,6 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let state = if taint.is_some() { "has a taint that it does not tolerate" } else { "is cordoned or tainted" };
     let message = || format!("{subject} will stay Pending: every node that it could use {state}");
     let Some(finding) = report.each(subject.meta, places, message) else { return };
-    match taint {
-        Some(taint) => finding.also(taint.span, format!("{} has the taint `{taint}`", group_of(node))),
-        None => finding.also(node.cordon.unwrap_or(node.span), format!("node `{}` is cordoned", node.name)),
-    };
     let help = match (barrier, taint) {
         (Barrier::Device, Some(taint)) => format!(
             "add the toleration {}, unless the API server runs the ExtendedResourceToleration plugin.",
@@ -54,7 +51,10 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
         _ => "the pod starts once such a node is back in service. Select more nodes, so that it need not wait."
             .to_owned(),
     };
-    finding.help(help).level_if(barrier != Barrier::Lasting || subject.pod.has_unseen_runtime_class, Level::Warning);
+    finding
+        .also_each([closed_by(node, taint)])
+        .help(help)
+        .level_if(barrier != Barrier::Lasting || subject.pod.has_unseen_runtime_class, Level::Warning);
 }
 
 /// What closes a node to the pod, the slightest first.

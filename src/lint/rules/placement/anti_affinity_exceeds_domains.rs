@@ -1,4 +1,5 @@
 use super::constraints::tightest_anti_affinity;
+use super::explain::domains_label;
 use super::shortfall::Surplus;
 use crate::lint::rules::prelude::*;
 
@@ -15,7 +16,7 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let Some(surplus) = Surplus::of(subject, model, domains) else { return };
     surplus
         .report(report, term.topology_key.span, "its anti-affinity allows one in each domain")
-        .label(format!("the nodes that it can use have {} of this label", words::count(domains, "value")))
+        .label(domains_label(domains))
         .also(subject.pod.spec.pod_anti_affinity.required.span, "no two replicas may share a value")
         .help("make the term preferred, or use `topologySpreadConstraints`, which let replicas share a domain evenly.");
 }

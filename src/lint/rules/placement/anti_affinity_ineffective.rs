@@ -1,4 +1,5 @@
 use super::constraints::{is_local, mismatch, needs_controller_label};
+use super::explain::{KEY_IS_MISSING, SELECTOR_IS_MISSING, USE_ANOTHER_KEY};
 use super::pods::{placeable, unbound};
 use crate::admission::Namespaces;
 use crate::lint::rules::prelude::*;
@@ -25,7 +26,7 @@ struct Flaw {
 
 fn flaw(term: &Spanned<PodTerm>, subject: &Subject<'_>, model: &Model<'_>) -> Option<Flaw> {
     let Some(selector) = &term.selector else {
-        let places = vec![(term.span, "with no `labelSelector`, this term matches no pod".to_owned())];
+        let places = vec![(term.span, SELECTOR_IS_MISSING.to_owned())];
         return Some(Flaw { places, help: "add a `labelSelector` for the pod's own labels." });
     };
     let labels = &subject.pod.labels;
@@ -41,8 +42,6 @@ fn flaw(term: &Spanned<PodTerm>, subject: &Subject<'_>, model: &Model<'_>) -> Op
         return Some(Flaw { places: mismatch(selector, labels), help });
     }
     let topology = placeable(subject, model)?.1.topology(&term.topology_key);
-    (topology.is_empty() && !topology.is_doubtful).then(|| Flaw {
-        places: vec![(term.topology_key.span, "no node that it can use has this label".to_owned())],
-        help: "use a label that the nodes have, such as `kubernetes.io/hostname`.",
-    })
+    (topology.is_empty() && !topology.is_doubtful)
+        .then(|| Flaw { places: vec![(term.topology_key.span, KEY_IS_MISSING.to_owned())], help: USE_ANOTHER_KEY })
 }

@@ -1,4 +1,5 @@
 use super::constraints::tightest_anti_affinity;
+use super::explain::domains_label;
 use super::shortfall::explain_stranded;
 use crate::lint::rules::prelude::*;
 use crate::manifest::{Controller, keys};
@@ -24,7 +25,7 @@ fn check(model: &Model<'_>, report: &mut Report) {
             format!("{subject} cannot replace a replica when a node fails: its anti-affinity leaves no domain free");
         report
             .add(subject.meta, term.topology_key.span, message)
-            .label(format!("the nodes that it can use have {} of this label", words::count(domains, "value")))
+            .label(domains_label(domains))
             .also(subject.pod.spec.pod_anti_affinity.required.span, rule)
             .also_each(subject.scale.span().map(|span| (span, "one in each".to_owned())))
             .help("make the term preferred, or use `topologySpreadConstraints` with `nodeTaintsPolicy: Honor`.");

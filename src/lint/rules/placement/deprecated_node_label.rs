@@ -1,21 +1,14 @@
 use super::constraints::{BETA_PLATFORM_KEYS, attracts, node_terms};
 use super::pods::unbound;
+use crate::inventory::LEGACY_KEYS;
 use crate::lint::rules::prelude::*;
-use crate::manifest::keys;
 use crate::source::{Spanned, Str};
 
 pub const RULE: Rule = rule!("deprecated-node-label", Placement, Warning, Workload(check)).nodes(Nodes::Helpful);
 
 fn successor(key: &str) -> Option<&'static str> {
-    Some(match key {
-        "beta.kubernetes.io/os" => keys::OS,
-        "beta.kubernetes.io/arch" => keys::ARCH,
-        "beta.kubernetes.io/instance-type" => "node.kubernetes.io/instance-type",
-        "failure-domain.beta.kubernetes.io/zone" => keys::ZONE,
-        "failure-domain.beta.kubernetes.io/region" => "topology.kubernetes.io/region",
-        "node-role.kubernetes.io/master" => "node-role.kubernetes.io/control-plane",
-        _ => return None,
-    })
+    const CONTROL_PLANE: (&str, &str) = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master");
+    LEGACY_KEYS.into_iter().chain([CONTROL_PLANE]).find(|&(_, legacy)| legacy == key).map(|(current, _)| current)
 }
 
 fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {

@@ -6,6 +6,7 @@ mod anti_affinity_ineffective;
 mod anti_affinity_no_spare_domain;
 mod constraints;
 mod deprecated_node_label;
+mod explain;
 mod host_port_limits_replicas;
 mod no_node_matches_selector;
 mod node_affinity_contradiction;

@@ -1,4 +1,5 @@
 use super::constraints::{BETA_PLATFORM_KEYS, node_selector, value_span};
+use super::explain::without_nodes;
 use super::pods::scheduled;
 use super::shortfall::GENERAL_FIT_RULES;
 use crate::lint::rules::prelude::*;
@@ -28,8 +29,7 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
         places.insert(0, (class.span, "this RuntimeClass adds to the `nodeSelector`".to_owned()));
     }
     let is_agent = subject.controller().is_daemon_set();
-    let outcome = if is_agent { "runs nowhere" } else { "will stay Pending" };
-    let message = || format!("{subject} {outcome}: no node has the labels that it requires");
+    let message = || format!("{}: no node has the labels that it requires", without_nodes(subject));
     let Some(finding) = report.each(subject.meta, places, message) else { return };
     let is_doubtful = misses.iter().any(|miss| miss.is_doubtful(nodes));
     let suggestion = misses.iter().flat_map(|miss| &miss.unmet).find_map(|wanted| suggestion(wanted, model, nodes));

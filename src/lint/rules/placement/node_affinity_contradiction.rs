@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
 use super::constraints::{attracts, lacks_bound, node_selector, value_span};
+use super::explain::without_nodes;
 use super::pods::unbound;
 use crate::lint::rules::prelude::*;
 use crate::manifest::{NodeTerm, Operator, PodSpec, Requirement};
@@ -17,8 +18,7 @@ type Places = Vec<(Span, String)>;
 fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let Some(spec) = unbound(subject) else { return };
     let is_agent = subject.controller().is_daemon_set();
-    let outcome = if is_agent { "runs nowhere" } else { "will stay Pending" };
-    let message = || format!("{subject} {outcome}: no node can ever satisfy its node affinity");
+    let message = || format!("{}: no node can ever satisfy its node affinity", without_nodes(subject));
     if let Some(finding) = report.each(subject.meta, contradictions(spec).unwrap_or_default(), message) {
         finding
             .help("a node must satisfy `nodeSelector` and every expression of one term. Give each alternative its own term.")

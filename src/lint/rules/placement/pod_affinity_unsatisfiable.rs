@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::constraints::{is_local, matches_itself, needs_controller_label, value_span};
+use super::explain::{KEY_IS_MISSING, SELECTOR_IS_MISSING, USE_ANOTHER_KEY};
 use super::pods::{placeable, unbound};
 use super::shortfall::GENERAL_FIT_RULES;
 use crate::admission::{Namespaces, SubjectId};
@@ -78,8 +79,8 @@ fn report_missing_key(subject: &Subject<'_>, model: &Model<'_>, report: &mut Rep
             key.span,
             format!("{subject} will stay Pending: its pod affinity needs a node label that is missing"),
         )
-        .label("no node that it can use has this label")
-        .help("use a label that the nodes have, such as `kubernetes.io/hostname`.")
+        .label(KEY_IS_MISSING)
+        .help(USE_ANOTHER_KEY)
         .level_if(is_certain, Level::Error);
     Some(())
 }
@@ -93,7 +94,7 @@ fn report_no_companion(subject: &Subject<'_>, model: &Model<'_>, report: &mut Re
     };
     let places = terms.iter().map(|term| match &term.selector {
         Some(selector) => (selector.requirements.first().map_or(selector.span, value_span), label.to_owned()),
-        None => (term.span, "with no `labelSelector`, this term matches no pod".to_owned()),
+        None => (term.span, SELECTOR_IS_MISSING.to_owned()),
     });
     let message = || format!("{subject} will stay Pending until a pod appears that its affinity requires");
     if let Some(finding) = report.each(subject.meta, places, message) {

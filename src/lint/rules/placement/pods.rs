@@ -1,6 +1,5 @@
 //! Which pods these rules judge.
 
-use crate::inventory::Node;
 use crate::lint::rules::prelude::*;
 use crate::manifest::PodSpec;
 use crate::scheduler::Eligibility;
@@ -19,9 +18,4 @@ pub fn scheduled<'s, 'a>(subject: &'s Subject<'_>, model: &'s Model<'a>) -> Opti
 /// As [`scheduled`], if some node is eligible.
 pub fn placeable<'s, 'a>(subject: &'s Subject<'_>, model: &'s Model<'a>) -> Option<(&'s PodSpec, &'s Eligibility<'a>)> {
     scheduled(subject, model).filter(|(_, nodes)| !nodes.eligible.is_empty())
-}
-
-/// "pool `gpu`", or "node `worker-1`" for one of no pool.
-pub fn group_of(node: &Node) -> String {
-    format!("{} `{}`", if node.pool.is_some() { "pool" } else { "node" }, node.group())
 }

@@ -1,5 +1,6 @@
 use super::constraints::{hard_self_spreads, honor_taints, room_beside_empty_domain, unmet_min_domains};
-use super::pods::{group_of, placeable};
+use super::explain::{closed_by, group_of};
+use super::pods::placeable;
 use super::shortfall::Surplus;
 use crate::inventory::Node;
 use crate::lint::rules::prelude::*;
@@ -59,9 +60,8 @@ fn room(spread: &Spread, spec: &PodSpec, nodes: &Eligibility<'_>) -> Option<u32>
 }
 
 fn barrier(node: &Node, spec: &PodSpec, spread: &Spread) -> (Span, String) {
-    match (spread.honors_affinity.filter(|_| !node.is_selected_by(spec)), node.repelling_taint(spec)) {
-        (Some(policy), _) => (policy.span, format!("counts {}, which the pod does not select", group_of(node))),
-        (None, Some(taint)) => (taint.span, format!("{} has the taint `{taint}`", group_of(node))),
-        (None, None) => (node.cordon.unwrap_or(node.span), format!("node `{}` is cordoned", node.name)),
+    match spread.honors_affinity.filter(|_| !node.is_selected_by(spec)) {
+        Some(policy) => (policy.span, format!("counts {}, which the pod does not select", group_of(node))),
+        None => closed_by(node, node.repelling_taint(spec)),
     }
 }

@@ -1,4 +1,5 @@
-use super::pods::{group_of, placeable};
+use super::explain::{KEY_IS_MISSING, group_of};
+use super::pods::placeable;
 use super::shortfall::GENERAL_FIT_RULES;
 use crate::lint::rules::prelude::*;
 
@@ -15,7 +16,7 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let keys: Vec<_> = keys.collect();
     let places = keys.iter().map(|(spread, key)| {
         let label = match key.unlabelled {
-            _ if key.is_empty() => "no node that it can use has this label".to_owned(),
+            _ if key.is_empty() => KEY_IS_MISSING.to_owned(),
             lacking => format!("this label is missing from {lacking} of its {} nodes", nodes.eligible.len()),
         };
         (spread.topology_key.span, label)

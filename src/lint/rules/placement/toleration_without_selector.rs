@@ -1,5 +1,6 @@
 use super::constraints::{attracts, is_platform_key, node_terms};
-use super::pods::{group_of, unbound};
+use super::explain::group_of;
+use super::pods::unbound;
 use crate::inventory::Node;
 use crate::lint::rules::prelude::*;
 use crate::manifest::{Effect, Origin, PodSpec, Taint, Toleration};

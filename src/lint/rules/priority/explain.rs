@@ -1,6 +1,6 @@
 //! The places and phrases that the rules of priority share.
 
-use crate::admission::{Objection, Priority, PrioritySource, Stage};
+use crate::admission::{Priority, PrioritySource};
 use crate::lint::rules::prelude::*;
 use crate::source::Span;
 
@@ -21,13 +21,4 @@ pub fn policy_place(priority: &Priority<'_>) -> Option<(Span, String)> {
     let class = priority.class()?;
     let span = class.preemption_policy.map_or(class.meta.span, |policy| policy.span);
     Some((span, format!("{} gives the policy `{}`", class.meta, priority.policy)))
-}
-
-/// What an objection does to the workload.
-pub fn refusal(subject: &Subject<'_>, objection: &Objection<'_>) -> String {
-    let verb = if objection.is_certain { "will" } else { "may" };
-    match objection.stage {
-        Stage::Object => format!("{subject} {verb} be refused"),
-        Stage::Pod => format!("every pod of {subject} {verb} be refused"),
-    }
 }

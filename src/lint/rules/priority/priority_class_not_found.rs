@@ -1,6 +1,6 @@
-use super::explain;
 use crate::admission::Reason;
 use crate::lint::rules::prelude::*;
+use crate::lint::rules::refusal::perhaps_refused;
 
 pub const RULE: Rule = rule!("priority-class-not-found", Priority, Warning, Workload(check));
 
@@ -23,7 +23,7 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
             (format!("no PriorityClass `{name}` is in the input"), help)
         };
         report
-            .add(subject.meta, name.span, explain::refusal(subject, objection))
+            .add(subject.meta, name.span, perhaps_refused(subject.meta, objection))
             .label(label)
             .help(help)
             .level_if(defines_none, Level::Advice)

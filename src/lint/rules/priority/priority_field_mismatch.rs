@@ -1,6 +1,7 @@
 use super::explain;
 use crate::admission::{Priority, PrioritySource, Reason};
 use crate::lint::rules::prelude::*;
+use crate::lint::rules::refusal::perhaps_refused;
 
 pub const RULE: Rule = rule!("priority-field-mismatch", Priority, Error, Workload(check));
 
@@ -23,7 +24,7 @@ fn check(subject: &Subject<'_>, _: &Model<'_>, report: &mut Report) {
     let fields = words::quoted_list(mismatches.clone().map(|(_, field, ..)| field));
     let places = mismatches.clone().map(|(_, _, place, _)| place);
     let removals = places.clone().filter(|_| objection.is_certain).map(|(span, _)| Edit::Remove { span });
-    if let Some(finding) = report.each(subject.meta, places, || explain::refusal(subject, objection)) {
+    if let Some(finding) = report.each(subject.meta, places, || perhaps_refused(subject.meta, objection)) {
         finding
             .also_each(mismatches.filter_map(|(.., source)| source))
             .help(format!("remove {fields}. Set it on a PriorityClass, and name that in `priorityClassName`."))

@@ -1,6 +1,6 @@
 use super::written::{LEAST_MEMORY, as_mebibytes, blocks, spelling};
-use crate::lint::rules::admission::refusal::submitted;
 use crate::lint::rules::prelude::*;
+use crate::lint::rules::refusal::submitted;
 use crate::manifest::{Amount, Body, Object, ResourceName};
 
 pub const RULE: Rule =

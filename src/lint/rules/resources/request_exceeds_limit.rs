@@ -1,6 +1,6 @@
 use crate::admission::Fault;
-use crate::lint::rules::admission::refusal::{Flaw, report_flaws};
 use crate::lint::rules::prelude::*;
+use crate::lint::rules::refusal::{Flaw, report_flaws};
 
 pub const RULE: Rule = rule!("request-exceeds-limit", Resources, Error, Workload(check));
 

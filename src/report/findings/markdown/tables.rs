@@ -2,11 +2,12 @@
 
 use super::text::{name, sentence};
 use crate::admission::Subject;
+use crate::disruption::requested;
 use crate::lint::Finding;
 use crate::manifest::{ResourceList, ResourceName};
 use crate::model::Model;
 use crate::report::findings::{Run, prose};
-use crate::report::json::Place;
+use crate::report::place::Place;
 use crate::scheduler::{Cluster, NodeId};
 
 const UNKNOWN: &str = "unknown";
@@ -87,10 +88,7 @@ fn shown(list: &ResourceList, resource: &ResourceName) -> String {
 
 /// As "1500m of 4 (37%)".
 fn usage(cluster: &Cluster<'_>, node: NodeId, resource: &ResourceName) -> String {
-    let used = match resource {
-        ResourceName::Pods => cluster.pods_on(node).len() as i64,
-        _ => cluster.requested(node).find(|(name, _)| *name == resource).map_or(0, |(_, used)| used),
-    };
+    let used = requested(cluster, node, resource);
     let allocatable = &cluster.node(node).allocatable;
     let share = (i128::from(used) * 100).checked_div(allocatable.count(resource).into());
     let share = share.map(|percent| format!(" ({percent}%)")).unwrap_or_default();

@@ -5,12 +5,13 @@ mod load;
 mod pending;
 mod preemption;
 mod pressure;
+mod rollout;
 
 use std::collections::BTreeMap;
 
-use super::{not_judged, outcome, progress, refusal};
+use super::{not_judged, outcome, refusal};
 use crate::admission::Subject;
-use crate::disruption::{Progress, Rehearsal, Rollout};
+use crate::disruption::{Progress, Rehearsal};
 use crate::report::page::{Page, Table, Tone};
 use crate::scheduler::{Pending, Why};
 use crate::words;
@@ -31,7 +32,7 @@ pub fn draw(page: &mut Page<'_>, rehearsal: &Rehearsal<'_>) {
     let (last, before) = (Some(cluster), if events.is_empty() { "" } else { " beforehand" });
     pending::draw(page, &format!("Pending{before}"), &steady.pending, last.filter(|_| events.is_empty()));
     preemption::draw(page, &format!("Preemption{before}"), &steady.preemptions, cluster);
-    rehearsal.rollouts.iter().for_each(|all| rollouts(page, all));
+    rehearsal.rollouts.iter().for_each(|all| rollout::draw(page, all));
     for ((event, disruption), number) in events.iter().zip(1..) {
         event::draw(page, event, disruption, cluster);
         let settlement = &disruption.settlement;
@@ -68,42 +69,6 @@ fn refused(page: &mut Page<'_>, rehearsal: &Rehearsal<'_>) {
         page.line(2, Tone::Plain, refusal(refused, rehearsal.cluster.world));
     }
     page.rest(1, rehearsal.refused.len(), ROWS);
-}
-
-fn rollouts(page: &mut Page<'_>, rollouts: &[Rollout<'_>]) {
-    page.heading("Rollouts");
-    let mut table = Table::new(["WORKLOAD", "SURGE", "UNAVAILABLE", "FIRST NEW POD"]);
-    for Rollout { subject, pace, progress } in rollouts {
-        let (tone, first) = match progress {
-            _ if pace.is_none() => (Tone::Plain, "starts once the old pods are gone (Recreate)".to_owned()),
-            Progress::Proceeds(preemptions) if preemptions.is_empty() => (Tone::Plain, "gets a node".to_owned()),
-            Progress::Proceeds(preemptions) => {
-                let victims = preemptions.iter().flat_map(|preemption| &preemption.victims);
-                (Tone::Wary, format!("preempts {}", words::list(victims.map(|victim| &victim.pod))))
-            }
-            Progress::Refused(_) => (Tone::Bad, "is refused".to_owned()),
-            Progress::Pending(_) => (Tone::Bad, "stays Pending".to_owned()),
-        };
-        let [surge, unavailable] =
-            pace.map_or(["-".into(), "all".into()], |p| [p.surge, p.unavailable].map(|n| n.to_string()));
-        table.row(tone, [subject.to_string(), surge, unavailable, first]);
-    }
-    page.table(1, &table.cut(ROWS));
-    if rollouts.is_empty() {
-        page.line(1, Tone::Faint, "No Deployment has a pod on a node.");
-    }
-    for (rollout, event) in rollouts.iter().filter_map(|one| Some((one, progress(&one.progress).1?))).take(STORIES) {
-        page.gap();
-        page.line(1, Tone::Bad, format!("The update of {} stalls", rollout.subject));
-        page.line(2, Tone::Plain, event);
-        if rollout.pace.is_some_and(|pace| pace.unavailable == 0) {
-            page.line(
-                2,
-                Tone::Plain,
-                "→ no old pod goes before a new one is Ready; `maxUnavailable: 1` lets one go first",
-            );
-        }
-    }
 }
 
 /// What the answer leaves out, or rests on a guess for.

@@ -113,9 +113,19 @@ fn is_custom(meta: &Meta) -> bool {
 
 /// What will happen, as the start of a message.
 pub fn refused(meta: &Meta, stage: Stage) -> String {
+    format!("{} will be refused", what_is_refused(meta, stage))
+}
+
+/// As [`refused`], but it says "may" unless the objection is certain.
+pub fn perhaps_refused(meta: &Meta, objection: &Objection<'_>) -> String {
+    let verb = if objection.is_certain { "will" } else { "may" };
+    format!("{} {verb} be refused", what_is_refused(meta, objection.stage))
+}
+
+fn what_is_refused(meta: &Meta, stage: Stage) -> String {
     match stage {
-        Stage::Object => format!("{meta} will be refused"),
-        Stage::Pod => format!("every pod of {meta} will be refused"),
+        Stage::Object => meta.to_string(),
+        Stage::Pod => format!("every pod of {meta}"),
     }
 }
 
