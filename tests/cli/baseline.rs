@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use crate::manifests::WEB;
 use crate::support::{Output, Scratch, podfit};
-use crate::suppression::WEB;
 
 /// Users keep such files for years, so this one never changes.
 const VERSION_1: &str = include_str!("../fixtures/baseline/version-1.baseline");
@@ -22,10 +22,6 @@ fn run(folder: &Scratch, options: &str) -> Output {
     folder.run(&format!("{CHECK} {options}"))
 }
 
-fn read(folder: &Scratch, name: &str) -> String {
-    fs::read_to_string(folder.path(name)).unwrap()
-}
-
 #[test]
 fn writing_passes_and_gives_version_1() {
     let folder = project().with("podfit.yaml", "baseline: accepted");
@@ -35,7 +31,7 @@ fn writing_passes_and_gives_version_1() {
             output.code == 0 && output.stdout.contains("Baselined (3 findings): accepted in accepted."),
             "{output}"
         );
-        assert_eq!(read(&folder, "accepted"), VERSION_1);
+        assert_eq!(folder.read("accepted"), VERSION_1);
     }
     assert_eq!(run(&folder, "").code, 0);
     assert_eq!(run(&folder, "--no-baseline --format json").rules().len(), 3);
@@ -46,7 +42,7 @@ fn the_working_directory_does_not_matter() {
     for folder in [project(), project().with(".git/HEAD", "")] {
         let apps = folder.path("apps");
         assert_eq!(podfit(&apps, &format!("{CHECK} .. --write-baseline ../accepted")).code, 0);
-        assert_eq!(read(&folder, "accepted"), VERSION_1);
+        assert_eq!(folder.read("accepted"), VERSION_1);
         let output = podfit(&apps, &format!("{CHECK} --baseline ../accepted"));
         assert!(output.code == 0 && !output.stdout.contains("Gone"), "{output}");
     }
@@ -101,7 +97,7 @@ fn a_file_that_clusters_share_is_accepted_once_for_all() {
     let clusters = "clusters: [{name: a, files: [apps/**]}, {name: b, files: [apps/**]}]";
     let folder = project().with("podfit.yaml", clusters);
     assert!(run(&folder, "--write-baseline accepted").stdout.contains("Baselined (3 findings)"));
-    assert_eq!(read(&folder, "accepted"), VERSION_1);
+    assert_eq!(folder.read("accepted"), VERSION_1);
 }
 
 #[test]
@@ -137,12 +133,12 @@ fn only_a_baseline_is_overwritten() {
     for content in [WEB, "# notes\n", "version: 1\nservices: {}\n", "findings: []\n", "a: b: c", &newer] {
         let folder = project().with("target", content);
         assert_eq!(run(&folder, "--write-baseline target").code, 2, "{content}");
-        assert_eq!(read(&folder, "target"), content);
+        assert_eq!(folder.read("target"), content);
     }
     for content in ["", "version: 1\nfindings: []\n", &format!("{VERSION_1}<<<<<<< HEAD\n")] {
         let folder = project().with("target", content);
         assert_eq!(run(&folder, "--write-baseline target").code, 0, "{content}");
-        assert_eq!(read(&folder, "target"), VERSION_1);
+        assert_eq!(folder.read("target"), VERSION_1);
     }
     for target in ["apps", "absent/accepted", "-"] {
         assert_eq!(run(&project(), &format!("--write-baseline {target}")).code, 2, "{target}");
@@ -153,7 +149,7 @@ fn only_a_baseline_is_overwritten() {
 fn empty_input_does_not_wipe_a_baseline() {
     let folder = adopted();
     assert_eq!(run(&folder, "- --write-baseline accepted").code, 2);
-    assert_eq!(read(&folder, "accepted"), VERSION_1);
+    assert_eq!(folder.read("accepted"), VERSION_1);
 }
 
 #[test]

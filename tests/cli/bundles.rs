@@ -1,5 +1,6 @@
 //! Which objects are judged together.
 
+use crate::manifests::class;
 use crate::support::{Scratch, array};
 
 const POOLS: &str = "pools: [{name: general, count: 1, allocatable: {cpu: 1, memory: 1Gi}}]\n";
@@ -11,10 +12,6 @@ fn pod(name: &str) -> String {
         "apiVersion: v1\nkind: Pod\nmetadata: {{name: {name}}}\nspec:\n  priorityClassName: high\n  \
          containers: [{{name: app, image: app:1, resources: {{limits: {{memory: 600Mi}}}}}}]\n"
     )
-}
-
-fn class(value: u32) -> String {
-    format!("apiVersion: scheduling.k8s.io/v1\nkind: PriorityClass\nmetadata: {{name: high}}\nvalue: {value}\n")
 }
 
 fn two_clusters(config: &str) -> Scratch {
@@ -39,9 +36,9 @@ fn one_cluster_never_adds_to_another() {
 
 #[test]
 fn a_class_serves_every_bundle_while_its_definitions_agree() {
-    let folder = two_clusters(CLUSTERS).with("test/class.yaml", class(7));
+    let folder = two_clusters(CLUSTERS).with("test/class.yaml", class("high", 7, ""));
     assert_eq!(priority_in_prod(&folder), Some(7));
-    folder.write("class.yaml", class(8));
+    folder.write("class.yaml", class("high", 8, ""));
     assert_eq!(priority_in_prod(&folder), None);
 }
 
@@ -50,7 +47,7 @@ fn context_and_nodes_serve_every_bundle() {
     let node =
         "apiVersion: v1\nkind: Node\nmetadata: {name: one}\nstatus: {allocatable: {cpu: 1, memory: 1Gi, pods: 9}}\n";
     let folder = two_clusters(&format!("context: [platform]\n{CLUSTERS}"))
-        .with("platform/class.yaml", class(7))
+        .with("platform/class.yaml", class("high", 7, ""))
         .with("platform/node.yaml", node);
     assert_eq!(array(&folder.run("pods prod --format json").json()["workloads"])[0]["priority"], 7);
     assert_eq!(folder.run("simulate --cluster test --format json").json()["pods"][0]["node"], "one");

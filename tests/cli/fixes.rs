@@ -2,15 +2,11 @@
 
 use std::fs;
 
+use crate::manifests::WEB;
 use crate::pages::{self, Example, MARK};
 use crate::support::{Scratch, command, finish};
-use crate::suppression::WEB;
 
 const FIX: &str = "check --select memory-limit-missing --unsafe-fixes";
-
-fn read(folder: &Scratch, name: &str) -> String {
-    fs::read_to_string(folder.path(name)).unwrap()
-}
 
 fn limited(manifest: &str, amounts: &[&str]) -> String {
     amounts.iter().fold(manifest.to_owned(), |manifest, amount| {
@@ -32,9 +28,9 @@ fn try_fix(id: &str, example: &Example, faults: &mut Vec<String>) -> Option<Stri
     let rules = named.chain([id]).collect::<Vec<_>>().join(",");
     let (all, fix) = ("check --advice --format json", format!("check --select {rules} --unsafe-fixes"));
     let (mut before, diff) = (folder.run(all).rules(), folder.run(&format!("{fix} --diff")).stdout);
-    assert_eq!(read(&folder, name), manifest, "{id}: --diff wrote");
+    assert_eq!(folder.read(name), manifest, "{id}: --diff wrote");
     let output = folder.run(&fix);
-    let once = read(&folder, name);
+    let once = folder.read(name);
     let mut demand = |holds: bool, fault: &str| faults.extend((!holds).then(|| format!("{id}: {fault}\n{diff}")));
     demand(output.stderr.is_empty(), &output.stderr);
     demand(diff.is_empty() == (once == manifest), "the preview differs from the fix");
@@ -47,7 +43,7 @@ fn try_fix(id: &str, example: &Example, faults: &mut Vec<String>) -> Option<Stri
     }
     demand(before.iter().any(|gone| gone == id), "the finding remains");
     folder.run(&fix);
-    demand(read(&folder, name) == once, "a second run changes the file");
+    demand(folder.read(name) == once, "a second run changes the file");
     Some(diff)
 }
 
@@ -74,10 +70,10 @@ fn a_likely_fix_needs_its_flag_and_the_report_is_of_what_remains() {
     assert!(output.code == 1 && output.stdout.contains("Fixable (1 finding): with `--unsafe-fixes`"), "{output}");
     let output = folder.run(&format!("{FIX} --diff"));
     assert!(output.code == 1 && output.stdout.starts_with("--- a/web.yaml\n+++ b/web.yaml\n@@ "), "{output}");
-    assert_eq!(read(&folder, "web.yaml"), WEB);
+    assert_eq!(folder.read("web.yaml"), WEB);
     let output = folder.run(FIX);
     assert!(output.code == 0 && output.stdout.contains("Fixed (1 finding): 1 file changed."), "{output}");
-    assert_eq!(read(&folder, "web.yaml"), fixed_web());
+    assert_eq!(folder.read("web.yaml"), fixed_web());
 }
 
 #[test]
@@ -124,7 +120,7 @@ fn json_stays_json() {
     for json in [value(WEB).to_string(), format!("{:#}", value(WEB))] {
         let folder = Scratch::new().with("web.json", &json);
         assert_eq!(folder.run(FIX).code, 0);
-        assert_eq!(serde_json::from_str::<serde_json::Value>(&read(&folder, "web.json")).unwrap(), value(&fixed_web()));
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&folder.read("web.json")).unwrap(), value(&fixed_web()));
     }
 }
 
@@ -138,7 +134,7 @@ fn aliases_context_and_standard_input_are_not_edited() {
         .with("podfit.yaml", "context: [platform/**]");
     let output = finish(command(folder.root()).args(FIX.split(' ')).args([".", "-"]), WEB.as_bytes());
     assert!(output.stdout.contains("2 warnings") && !output.stdout.contains("Fix"), "{output}");
-    assert_eq!((read(&folder, "shared.yaml"), read(&folder, "platform/web.yaml")), (shared, WEB.to_owned()));
+    assert_eq!((folder.read("shared.yaml"), folder.read("platform/web.yaml")), (shared, WEB.to_owned()));
     assert!(!folder.path("-").exists());
 }
 
@@ -147,12 +143,12 @@ fn what_is_suppressed_or_baselined_is_not_fixed() {
     let partly = WEB.replacen("resources:", "resources: # podfit: ignore[memory-limit-missing]", 1);
     let folder = Scratch::new().with("web.yaml", &partly);
     assert_eq!(folder.run(FIX).code, 0);
-    assert_eq!(read(&folder, "web.yaml"), limited(&partly, &["32Mi"]));
+    assert_eq!(folder.read("web.yaml"), limited(&partly, &["32Mi"]));
 
     let folder = Scratch::new().with("web.yaml", WEB);
     folder.run("check --select memory-limit-missing --write-baseline accepted");
     assert_eq!(folder.run(&format!("{FIX} --baseline accepted")).code, 0);
-    assert_eq!(read(&folder, "web.yaml"), WEB);
+    assert_eq!(folder.read("web.yaml"), WEB);
 }
 
 #[cfg(unix)]
@@ -167,7 +163,7 @@ fn modes_and_links_are_kept() {
     symlink("real/web.yaml", folder.path("link.yaml")).unwrap();
     let output = folder.run(&format!("{FIX} link.yaml locked.yaml"));
     assert!(output.code == 1 && output.stderr.contains("locked.yaml is not fixed: it is read-only"), "{output}");
-    assert_eq!((read(&folder, "real/web.yaml"), read(&folder, "locked.yaml")), (fixed_web(), WEB.to_owned()));
+    assert_eq!((folder.read("real/web.yaml"), folder.read("locked.yaml")), (fixed_web(), WEB.to_owned()));
     assert!(folder.path("link.yaml").is_symlink());
     assert_eq!(folder.path("real/web.yaml").metadata().unwrap().permissions().mode() & 0o777, 0o751);
     assert_eq!(folder.path("real").read_dir().unwrap().count(), 1);

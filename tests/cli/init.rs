@@ -1,7 +1,5 @@
 //! `podfit init`.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
 use crate::support::{Scratch, array, command, finish};
@@ -23,10 +21,6 @@ fn node(name: &str, zone: &str, mut labels: Value, taints: Value, memory: &str) 
 
 fn list(nodes: impl IntoIterator<Item = Value>) -> String {
     json!({"apiVersion": "v1", "kind": "List", "items": Value::from_iter(nodes)}).to_string()
-}
-
-fn config(scratch: &Scratch) -> String {
-    fs::read_to_string(scratch.path("podfit.yaml")).unwrap()
 }
 
 /// Each node without its name, sorted.
@@ -54,7 +48,7 @@ fn it_suggests_what_it_finds() {
         .with("envs/test/kustomization.yaml", "resources: [../../base/]\n")
         .with("cluster/nodes.yaml", "pools: [{name: a, count: 2, provider: eks, instanceType: m5.large}]\n");
     let output = scratch.run("init");
-    snapshot!("init-project", format!("{output}{}", config(&scratch)));
+    snapshot!("init-project", format!("{output}{}", scratch.read("podfit.yaml")));
     assert_eq!(array(&scratch.run("nodes low.yaml --format json").json()["nodes"]).len(), 2);
 }
 
@@ -83,7 +77,7 @@ fn of_several_inventories_none_is_chosen() {
 fn it_overwrites_only_when_asked() {
     for name in ["podfit.yaml", ".podfit.yaml"] {
         let scratch = Scratch::new().with(name, "mine");
-        let read = || fs::read_to_string(scratch.path(name)).unwrap();
+        let read = || scratch.read(name);
         let refusal = scratch.run("init");
         assert!(refusal.code == 2 && refusal.stderr.contains("--force"), "{refusal}");
         let printed = scratch.run("init --stdout").stdout;
@@ -107,7 +101,7 @@ fn nodes_become_pools_that_load_back() {
     let before = anonymous(&scratch);
     let output = scratch.run("init nodes[1].json");
     assert_eq!(anonymous(&scratch), before);
-    snapshot!("init-nodes", format!("{output}{}", config(&scratch)));
+    snapshot!("init-nodes", format!("{output}{}", scratch.read("podfit.yaml")));
 }
 
 #[test]
@@ -117,7 +111,11 @@ fn nearly_equal_sizes_share_a_pool() {
     let scratch = Scratch::new();
     let output = finish(command(scratch.root()).args(["init", "-"]), nodes.as_bytes());
     assert!(output.stdout.contains("3 nodes in 2 pools"), "{output}");
-    assert!(config(&scratch).contains("count: 2\n    zones: [a]\n    allocatable: {cpu: 3920m, memory: 15000004Ki,"));
+    assert!(
+        scratch
+            .read("podfit.yaml")
+            .contains("count: 2\n    zones: [a]\n    allocatable: {cpu: 3920m, memory: 15000004Ki,")
+    );
 }
 
 #[test]
@@ -135,5 +133,5 @@ fn what_it_writes_loads_whatever_the_nodes_hold() {
     let output = scratch.run("init --inventory nodes.json");
     assert_eq!(output.code, 0, "{output}");
     assert_eq!(anonymous(&scratch).len(), texts.len());
-    assert!(!config(&scratch).contains('\u{1b}'));
+    assert!(!scratch.read("podfit.yaml").contains('\u{1b}'));
 }

@@ -5,7 +5,7 @@ use std::process::Stdio;
 use crate::support::{Scratch, array, command, finish};
 
 /// A Job that draws `memory-limit-missing` and nothing else.
-pub fn unbounded(name: &str) -> String {
+fn unbounded(name: &str) -> String {
     let container = "{name: app, image: app, resources: {requests: {memory: 1Mi}}}";
     format!(
         "apiVersion: batch/v1\nkind: Job\nmetadata: {{name: {name}}}\nspec:\n  template:\n    spec:\n      restartPolicy: Never\n      containers: [{container}]\n"

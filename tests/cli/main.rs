@@ -5,6 +5,10 @@
 #[macro_use]
 mod support;
 
+mod manifests;
+mod pages;
+mod tools;
+
 mod action;
 mod baseline;
 mod bundles;
@@ -19,7 +23,6 @@ mod input;
 mod inventories;
 mod limits;
 mod nodes;
-mod pages;
 mod pods;
 mod properties;
 mod rendering;

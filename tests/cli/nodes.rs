@@ -2,9 +2,8 @@
 
 use serde_json::json;
 
-use crate::scenarios::columns;
-use crate::simulate::workload;
-use crate::support::Scratch;
+use crate::manifests::requesting;
+use crate::support::{Scratch, columns};
 
 const GPU: &str = "{name: gpu, count: {min: 0, max: 4}, taints: ['gpu=yes:NoSchedule'], \
     allocatable: {cpu: 8, memory: 32Gi, nvidia.com/gpu: 1}}";
@@ -37,7 +36,7 @@ fn alike_nodes_share_a_row_with_what_daemon_sets_leave() {
     let general = "{name: general, count: 5000, zones: [a, b], allocatable: {cpu: 3920m, memory: 14Gi}}";
     let folder = Scratch::new()
         .with("podfit.yaml", format!("pools: [{general}, {GPU}]"))
-        .with("logs.yaml", workload("DaemonSet", "logs", 1, "", "cpu: 200m, memory: 512Mi"));
+        .with("logs.yaml", requesting("DaemonSet", "logs", 1, "cpu: 200m, memory: 512Mi", ""));
     snapshot!("nodes-by-pool", folder.run("nodes"));
 }
 

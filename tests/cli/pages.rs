@@ -6,8 +6,8 @@
 
 use std::fs;
 
-use crate::rendering::tools::lacks;
 use crate::support::{Scratch, repository};
+use crate::tools::lacks;
 
 /// Ends each line of a flagged example at which the rule must report.
 pub const MARK: &str = "# <- here";

@@ -2,9 +2,8 @@
 
 use serde_json::json;
 
-use crate::scenarios::columns;
-use crate::simulate::workload;
-use crate::support::Scratch;
+use crate::manifests::requesting;
+use crate::support::{Scratch, columns};
 
 const PLATFORM: &str = "\
 apiVersion: v1
@@ -33,9 +32,9 @@ overhead: {podFixed: {cpu: 250m}}
 fn project() -> Scratch {
     let init = "runtimeClassName: kata, initContainers: [{name: migrate, image: app, resources: {limits: {cpu: 1}}}],";
     let workloads = [
-        workload("Deployment", "web", 3, init, "cpu: 100m"),
-        workload("DaemonSet", "logs", 1, "priorityClassName: elsewhere,", "memory: 64Mi"),
-        workload("StatefulSet", "db", 1, "", "memory: 2Gi"),
+        requesting("Deployment", "web", 3, "cpu: 100m", init),
+        requesting("DaemonSet", "logs", 1, "memory: 64Mi", "priorityClassName: elsewhere,"),
+        requesting("StatefulSet", "db", 1, "memory: 2Gi", ""),
     ];
     Scratch::new().with("platform.yaml", PLATFORM).with("app.yaml", workloads.concat())
 }
@@ -68,7 +67,7 @@ fn a_shared_workload_is_listed_once_for_each_verdict() {
     let cluster = |name| format!("{{name: {name}, files: [app.yaml, {name}.yaml]}}");
     let folder = Scratch::new()
         .with("podfit.yaml", format!("clusters: [{}]", ["dev", "test", "prod"].map(cluster).join(", ")))
-        .with("app.yaml", workload("Deployment", "web", 1, "", ""))
+        .with("app.yaml", requesting("Deployment", "web", 1, "", ""))
         .with("prod.yaml", PLATFORM.split("---").next().unwrap());
     assert_eq!(
         columns(&folder.run("pods --format json").json()["workloads"], "qosClass bundles"),

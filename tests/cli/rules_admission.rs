@@ -1,5 +1,6 @@
 //! The exemptions and levels of the rules on input, admission, resources and QoS. Their pages show the plain cases.
 
+use crate::manifests::object;
 use crate::support::{Scratch, array, text};
 
 const SIZED: &str = "resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 256Mi}}";
@@ -11,10 +12,6 @@ fn workload(kind: &str, name: &str, spec: &str, pod: &str, container: &str) -> S
     let pod = format!("{{{pod} containers: [{{name: app, image: web, {container}}}]}}");
     let template = format!("{{metadata: {{labels: {{app: web}}}}, spec: {pod}}}");
     object(&format!("{group}/v1"), kind, name, &format!("spec: {{{spec} {selector} template: {template}}}"))
-}
-
-fn object(version: &str, kind: &str, name: &str, body: &str) -> String {
-    format!("---\napiVersion: {version}\nkind: {kind}\nmetadata: {{name: {name}}}\n{body}\n")
 }
 
 fn pod(fields: &str, container: &str) -> String {

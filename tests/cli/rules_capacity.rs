@@ -1,36 +1,18 @@
 //! The exemptions and levels of the rules of fit and priority, beyond what their pages show.
 
+use crate::manifests::{class, requesting};
 use crate::support::{Scratch, array, text};
 
-/// `spec` holds further entries of the pod's spec, each followed by a comma.
-fn workload(kind: &str, name: &str, replicas: u32, requests: &str, spec: &str) -> String {
-    let labels = format!("{{app: {name}}}");
-    let (group, outer, inner) = match kind {
-        "Job" => ("batch", format!("parallelism: {replicas}"), "restartPolicy: Never,"),
-        "DaemonSet" => ("apps", format!("selector: {{matchLabels: {labels}}}"), ""),
-        _ => ("apps", format!("replicas: {replicas}, selector: {{matchLabels: {labels}}}"), ""),
-    };
-    let containers = format!("containers: [{{name: app, image: app, resources: {{requests: {{{requests}}}}}}}]");
-    let template = format!("{{metadata: {{labels: {labels}}}, spec: {{{inner} {spec} {containers}}}}}");
-    let spec = format!("{{{outer}, template: {template}}}");
-    format!("---\napiVersion: {group}/v1\nkind: {kind}\nmetadata: {{name: {name}}}\nspec: {spec}\n")
-}
-
 fn web(replicas: u32, requests: &str, spec: &str) -> String {
-    workload("Deployment", "web", replicas, requests, spec)
+    requesting("Deployment", "web", replicas, requests, spec)
 }
 
 fn job(requests: &str, spec: &str) -> String {
-    workload("Job", "job", 1, requests, spec)
+    requesting("Job", "job", 1, requests, spec)
 }
 
 fn agent(requests: &str, spec: &str) -> String {
-    workload("DaemonSet", "agent", 0, requests, spec)
-}
-
-fn class(name: &str, value: i64, fields: &str) -> String {
-    let head = "---\napiVersion: scheduling.k8s.io/v1\nkind: PriorityClass";
-    format!("{head}\nmetadata: {{name: {name}}}\nvalue: {value}\n{fields}\n")
+    requesting("DaemonSet", "agent", 0, requests, spec)
 }
 
 /// A pod of a snapshot, on the first node.
@@ -119,7 +101,7 @@ fn pending_replicas_are_reported_once_and_only_for_services() {
             ("fragmented", web(3, "cpu: 2500m", ""), "warning web"),
             ("too many pods", web(221, "cpu: 1m", ""), "warning web"),
             ("a cause other than room", port, "warning web"),
-            ("a Job", workload("Job", "job", 3, "cpu: 3", ""), ""),
+            ("a Job", requesting("Job", "job", 3, "cpu: 3", ""), ""),
             ("placeholders", class("low", -1, "") + &web(3, "cpu: 3", LOW), ""),
             ("no eligible node", web(3, "cpu: 1", "nodeSelector: {disk: ssd},"), ""),
             ("gated", web(3, "cpu: 3", "schedulingGates: [{name: wait}],"), ""),
@@ -158,9 +140,9 @@ fn losses_matter_only_to_whole_services() {
                 ("no room to spare", web(2, "cpu: 3", ""), found),
                 ("room to spare", web(2, "cpu: 2", ""), ""),
                 ("below strength already", web(3, "cpu: 3", ""), ""),
-                ("a Job", workload("Job", "job", 2, "cpu: 3", ""), ""),
+                ("a Job", requesting("Job", "job", 2, "cpu: 3", ""), ""),
                 ("placeholders", class("low", -1, "") + &web(2, "cpu: 3", LOW), ""),
-                ("a StatefulSet in both zones", workload("StatefulSet", "db", 2, "cpu: 3", ""), ""),
+                ("a StatefulSet in both zones", requesting("StatefulSet", "db", 2, "cpu: 3", ""), ""),
             ],
         );
         assert_cases(rule, &pool("1"), &[("one node", web(1, "cpu: 3", ""), "")]);
@@ -174,7 +156,7 @@ fn a_daemon_set_is_judged_on_the_nodes_that_it_targets() {
     let listener = |name: &str, zone: &str, protocol: &str| {
         let port = format!("image: app, ports: [{{containerPort: 53, hostPort: 53, protocol: {protocol}}}]");
         let selector = format!("nodeSelector: {{topology.kubernetes.io/zone: {zone}}},");
-        workload("DaemonSet", name, 0, "cpu: 1", &selector).replace("image: app", &port)
+        requesting("DaemonSet", name, 0, "cpu: 1", &selector).replace("image: app", &port)
     };
     assert_cases(
         rule,
@@ -311,7 +293,7 @@ fn preemption_is_judged_by_its_victims() {
 
 #[test]
 fn surge_pods_and_replacements_preempt_too() {
-    let others = class("high", 9, "") + &workload("StatefulSet", "db", 2, "cpu: 2", "");
+    let others = class("high", 9, "") + &requesting("StatefulSet", "db", 2, "cpu: 2", "");
     let recreated = web(1, "cpu: 2", HIGH).replace("replicas:", "strategy: {type: Recreate}, replicas:");
     let cases = [
         (web(2, "cpu: 2", HIGH), "an update of Deployment web will preempt StatefulSet db"),
@@ -329,7 +311,7 @@ fn a_preemptor_that_is_only_context_is_reported_on_its_victim() {
     let folder = Scratch::new()
         .with("podfit.yaml", pool("2") + "context: [platform.yaml]")
         .with("platform.yaml", class("high", 9, "") + &web(1, "cpu: 3", HIGH))
-        .with("app.yaml", workload("StatefulSet", "db", 1, "cpu: 3", ""));
+        .with("app.yaml", requesting("StatefulSet", "db", 1, "cpu: 3", ""));
     assert_eq!(findings(&folder, "--select preemption-expected"), "warning db");
 }
 

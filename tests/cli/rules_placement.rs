@@ -1,5 +1,6 @@
 //! The exemptions and levels of the placement rules that their pages do not show.
 
+use crate::manifests::workload;
 use crate::support::{Scratch, array, text};
 
 const SILENT: &str = "";
@@ -11,20 +12,6 @@ const HOST: &str = "kubernetes.io/hostname";
 const ZONE: &str = "topology.kubernetes.io/zone";
 const TOLERATION: &str = "tolerations: [{key: tier, value: premium, effect: NoSchedule}]";
 const PREMIUM: &str = "count: 1, labels: {tier: premium}, taints: ['tier=premium:NoSchedule']";
-
-/// `spec` is in flow style, and gets a container unless it has one.
-fn workload(kind: &str, name: &str, replicas: u32, spec: &str) -> String {
-    let containers = if spec.contains("containers:") { "" } else { "containers: [{name: app, image: app}], " };
-    let (version, count, restart) = match kind {
-        "Job" => ("batch/v1", format!("parallelism: {replicas}"), "restartPolicy: Never, "),
-        "DaemonSet" => ("apps/v1", format!("selector: {{matchLabels: {{app: {name}}}}}"), ""),
-        _ => ("apps/v1", format!("replicas: {replicas}\n  selector: {{matchLabels: {{app: {name}}}}}"), ""),
-    };
-    format!(
-        "---\napiVersion: {version}\nkind: {kind}\nmetadata: {{name: {name}}}\nspec:\n  {count}\n  template:\n    \
-         metadata: {{labels: {{app: {name}}}}}\n    spec: {{{restart}{containers}{spec}}}\n"
-    )
-}
 
 fn web(replicas: u32, spec: &str) -> String {
     workload("Deployment", "web", replicas, spec)

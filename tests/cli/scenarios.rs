@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::{Output, array, podfit, repository};
+use crate::support::{Output, array, columns, podfit, repository};
 
 fn folder() -> PathBuf {
     repository().join("tests/fixtures/scenarios")
@@ -13,13 +13,6 @@ fn folder() -> PathBuf {
 
 fn report(arguments: &str) -> Output {
     podfit(&folder(), &format!("{arguments} --format json"))
-}
-
-/// Each row of a JSON array as an array of the values at `pointers`, which are apart by spaces.
-pub fn columns(rows: &Value, pointers: &str) -> Value {
-    let at =
-        |row: &Value, path| row.pointer(&format!("/{path}")).unwrap_or_else(|| panic!("no {path} in {row}")).clone();
-    array(rows).iter().map(|row| pointers.split(' ').map(|path| at(row, path)).collect::<Value>()).collect()
 }
 
 /// The text with fresh output under each command of its console blocks.

@@ -2,30 +2,17 @@
 
 use serde_json::json;
 
-use crate::scenarios::columns;
-use crate::support::{Scratch, array};
+use crate::manifests::requesting;
+use crate::support::{Scratch, array, columns};
 
 const POOL: &str = "pools: [{name: general, count: 2, zones: [a, b], allocatable: {cpu: 2, memory: 4Gi}}]";
-
-/// `spec` is further fields of the pod, each followed by a comma.
-pub fn workload(kind: &str, name: &str, replicas: u32, spec: &str, requests: &str) -> String {
-    let pod = format!("{{{spec} containers: [{{name: app, image: app, resources: {{requests: {{{requests}}}}}}}]}}");
-    let labels = format!("{{app: {name}}}");
-    let count = if kind == "DaemonSet" { String::new() } else { format!("replicas: {replicas}, ") };
-    let template = format!("template: {{metadata: {{labels: {labels}}}, spec: {pod}}}");
-    let (version, spec) = match kind {
-        "Pod" => ("v1", pod),
-        _ => ("apps/v1", format!("{{{count}selector: {{matchLabels: {labels}}}, {template}}}")),
-    };
-    format!("---\napiVersion: {version}\nkind: {kind}\nmetadata: {{name: {name}}}\nspec: {spec}\n")
-}
 
 fn project(config: &str, objects: &[String]) -> Scratch {
     Scratch::new().with("podfit.yaml", config).with("app.yaml", objects.concat())
 }
 
 fn web(replicas: u32, requests: &str) -> String {
-    workload("Deployment", "web", replicas, "", requests)
+    requesting("Deployment", "web", replicas, requests, "")
 }
 
 #[test]
@@ -72,9 +59,9 @@ fn what_is_refused_or_not_judged_is_shown() {
         POOL,
         &[
             "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: team}\nspec: {hard: {pods: 5}}\n".to_owned(),
-            workload("Pod", "stray", 1, "nodeName: gone,", ""),
-            workload("Deployment", "batch", 1, "schedulerName: volcano,", ""),
-            workload("Deployment", "broken", 2, "", "cpu: lots"),
+            requesting("Pod", "stray", 1, "", "nodeName: gone,"),
+            requesting("Deployment", "batch", 1, "", "schedulerName: volcano,"),
+            requesting("Deployment", "broken", 2, "cpu: lots", ""),
             web(5, "cpu: 100m"),
         ],
     );
@@ -86,8 +73,8 @@ fn what_is_refused_or_not_judged_is_shown() {
 
 #[test]
 fn a_bare_pod_that_is_preempted_ends_without_a_node() {
-    let urgent = workload("Deployment", "urgent", 2, "priorityClassName: system-cluster-critical,", "cpu: 2");
-    let folder = project(POOL, &[urgent]).with("old.yaml", workload("Pod", "old", 1, "", "cpu: 1"));
+    let urgent = requesting("Deployment", "urgent", 2, "cpu: 2", "priorityClassName: system-cluster-critical,");
+    let folder = project(POOL, &[urgent]).with("old.yaml", requesting("Pod", "old", 1, "cpu: 1", ""));
     let output = folder.run("simulate app.yaml --running old.yaml --format json");
     let homes = json!([["urgent-0", "general-2"], ["urgent-1", "general-1"], ["old", null]]);
     assert_eq!((columns(&output.json()["pods"], "name node"), output.code), (homes, 1));
@@ -114,7 +101,7 @@ fn nothing_is_evicted_when_every_node_fails() {
 #[test]
 fn a_taint_evicts_after_the_toleration() {
     let patient = "tolerations: [{key: k, operator: Exists, effect: NoExecute, tolerationSeconds: 20}],";
-    let folder = project(POOL, &[workload("Deployment", "web", 1, patient, "")]);
+    let folder = project(POOL, &[requesting("Deployment", "web", 1, "", patient)]);
     let fates = |effect| {
         let output = folder.run(&format!("simulate --taint general-1=k=v:{effect} --format json"));
         (columns(&output.json()["disrupted"], "outcome afterSeconds"), output.code)
@@ -138,9 +125,9 @@ fn usage_in_every_layout_gives_the_kubelets_order() {
         "{known: {priorityClasses: {high: 9}}, pools: [{name: n, count: 1, allocatable: {cpu: 2, memory: 4Gi}}]}",
         &[
             web(2, "memory: 100Mi"),
-            workload("DaemonSet", "web-logs", 1, "priorityClassName: high,", ""),
-            workload("StatefulSet", "db", 2, "", "memory: 1Gi"),
-            workload("Pod", "dns", 1, "priorityClassName: system-node-critical,", ""),
+            requesting("DaemonSet", "web-logs", 1, "", "priorityClassName: high,"),
+            requesting("StatefulSet", "db", 2, "memory: 1Gi", ""),
+            requesting("Pod", "dns", 1, "", "priorityClassName: system-node-critical,"),
         ],
     );
     let pods = [("web-5d4f8-abcde", 90), ("web-5d4f8-fghij", 120), ("web-logs-x7k2p", 900), ("db-1", 1124), ("dns", 9)];
@@ -178,7 +165,8 @@ fn usage_in_every_layout_gives_the_kubelets_order() {
 
 #[test]
 fn disk_pressure_goes_by_ephemeral_storage() {
-    let objects = [workload("Pod", "disk", 1, "nodeName: general-1,", "ephemeral-storage: 1Gi"), web(2, "memory: 1Gi")];
+    let objects =
+        [requesting("Pod", "disk", 1, "ephemeral-storage: 1Gi", "nodeName: general-1,"), web(2, "memory: 1Gi")];
     let output =
         project(POOL, &objects).run("simulate --pressure general-1 --resource ephemeral-storage --format json");
     assert_eq!(

@@ -53,6 +53,13 @@ pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("not a string: {value}"))
 }
 
+/// Each row of a JSON array as an array of the values at `pointers`, which are apart by spaces.
+pub fn columns(rows: &Value, pointers: &str) -> Value {
+    let at =
+        |row: &Value, path| row.pointer(&format!("/{path}")).unwrap_or_else(|| panic!("no {path} in {row}")).clone();
+    array(rows).iter().map(|row| pointers.split(' ').map(|path| at(row, path)).collect::<Value>()).collect()
+}
+
 /// The binary, set to run in `folder` and untouched by the caller's environment.
 pub fn command(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_podfit"));
@@ -91,6 +98,10 @@ impl Scratch {
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
     }
 
     pub fn root(&self) -> &Path {

@@ -1,32 +1,12 @@
 //! Comments, annotations and overrides, and the rule that watches them.
 
+use crate::manifests::WEB;
 use crate::pages::{self, Example, MARK};
-use crate::rendering::tools::lacks;
 use crate::support::{Scratch, array, text};
+use crate::tools::lacks;
 
 const CHECK: &str = "check --format json --select memory-limit-missing,unused-suppression";
 const IGNORE: &str = "# podfit: ignore[memory-limit-missing] a reason";
-
-/// The `resources` of its containers are on lines 12 and 16, and neither has a limit.
-pub const WEB: &str = "\
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: web, namespace: shop}
-spec:
-  selector: {matchLabels: {app: web}}
-  template:
-    metadata: {labels: {app: web}}
-    spec:
-      containers:
-      - name: app
-        image: web:1
-        resources:
-          requests: {cpu: 100m, memory: 256Mi}
-      - name: proxy
-        image: proxy:1
-        resources:
-          requests: {cpu: 10m, memory: 32Mi}
-";
 
 fn above(line: usize, comment: &str) -> String {
     let mut lines: Vec<_> = WEB.lines().collect();
@@ -54,7 +34,7 @@ fn reported(folder: &Scratch, options: &str) -> String {
             words.push("unused");
             continue;
         }
-        let manifest = std::fs::read_to_string(folder.path(text(&finding["file"]))).unwrap();
+        let manifest = folder.read(text(&finding["file"]));
         for place in std::iter::once(finding).chain(array(&finding["related"])) {
             let before: String = manifest.lines().take(place["line"].as_u64().unwrap() as usize).collect();
             words.push(if before.rfind("name: proxy") > before.rfind("name: app") { "proxy" } else { "app" });
@@ -220,7 +200,7 @@ fn the_fix_removes_only_what_is_idle() {
     for (before, after) in cases {
         let folder = folder(&before);
         folder.run("check --fix --select input,memory-limit-missing");
-        assert_eq!(std::fs::read_to_string(folder.path("web.yaml")).unwrap(), after);
+        assert_eq!(folder.read("web.yaml"), after);
     }
 }
 

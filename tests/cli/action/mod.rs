@@ -8,7 +8,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use self::runner::{Job, Runner};
-use crate::formats::{limited, unlimited};
+use crate::manifests::{limited, unlimited};
 use crate::support::{Scratch, repository};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_podfit");

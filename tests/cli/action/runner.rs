@@ -93,12 +93,16 @@ impl Runner {
                 }
                 None => self.script(step, workspace, &context, &mut job),
             }
-            for (name, value) in self.read("temp/output").lines().map(|line| line.split_once('=').unwrap()) {
+            for (name, value) in self.disk.read("temp/output").lines().map(|line| line.split_once('=').unwrap()) {
                 context.0.insert(format!("steps.{}.outputs.{name}", text(&step["id"])), value.to_owned());
             }
         }
         let output = |(name, output): (&String, &Value)| (name.clone(), context.expand(&output["value"]).to_owned());
-        Job { summary: self.read("temp/summary"), outputs: entries(&action["outputs"]).map(output).collect(), ..job }
+        Job {
+            summary: self.disk.read("temp/summary"),
+            outputs: entries(&action["outputs"]).map(output).collect(),
+            ..job
+        }
     }
 
     fn script(&self, step: &Value, workspace: &Path, context: &Context, job: &mut Job) {
@@ -127,9 +131,5 @@ impl Runner {
             fs::copy(entry, path).unwrap();
             self.disk.write("temp/output", "cache-hit=true\n");
         }
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.disk.path(name)).unwrap()
     }
 }

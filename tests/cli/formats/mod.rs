@@ -8,6 +8,7 @@ mod sarif;
 
 use serde_json::json;
 
+use crate::manifests::{limited, unlimited};
 use crate::support::{Scratch, array, text};
 
 const ONE_RULE: &str = "--select memory-limit-missing";
@@ -15,30 +16,6 @@ const FORMATS: [&str; 8] = ["human", "short", "json", "sarif", "github", "gitlab
 
 /// A name that some reader of a report would act on.
 const HOSTILE: &str = "::error::a, 100% ##[error] <script>&\"|`$(id)` [x](y) {0} \u{1b}[2J\n::warning::é";
-
-/// A Deployment whose `resources`, on line 12, have no memory limit.
-pub fn unlimited(name: &str) -> String {
-    format!(
-        "apiVersion: apps/v1
-kind: Deployment
-metadata: {{name: {name}}}
-spec:
-  selector: {{matchLabels: {{app: web}}}}
-  template:
-    metadata: {{labels: {{app: web}}}}
-    spec:
-      containers:
-        - name: app
-          image: web:1
-          resources:
-            requests: {{cpu: 500m, memory: 256Mi}}
-"
-    )
-}
-
-pub fn limited(name: &str) -> String {
-    unlimited(name) + "            limits: {cpu: 500m, memory: 256Mi}\n"
-}
 
 fn many_unlimited(count: usize) -> String {
     (0..count).map(|index| unlimited(&format!("web-{index}"))).collect::<Vec<_>>().join("---\n")

@@ -1,11 +1,5 @@
-use std::fs;
-
 use super::{FORMATS, ONE_RULE, shop, unlimited};
 use crate::support::Scratch;
-
-fn read(project: &Scratch, name: &str) -> String {
-    fs::read_to_string(project.path(name)).unwrap()
-}
 
 #[test]
 fn one_run_writes_every_format_without_colour() {
@@ -14,7 +8,7 @@ fn one_run_writes_every_format_without_colour() {
     let output = shop.run(&format!("{ONE_RULE} --color always {outputs}"));
     assert!(output.code == 1 && output.stdout.contains('\u{1b}'), "{output}");
     for format in FORMATS {
-        assert_eq!(read(&shop, &format!("as={format}")), shop.run(&format!("{ONE_RULE} --format {format}")).stdout);
+        assert_eq!(shop.read(&format!("as={format}")), shop.run(&format!("{ONE_RULE} --format {format}")).stdout);
     }
 }
 
@@ -36,10 +30,10 @@ fn an_input_is_never_overwritten() {
         .with("settings", "failOn: error\n")
         .with("nodes", "pools: [{name: a, count: {min: 0, max: 1}, allocatable: {cpu: 1, memory: 1Gi}}]\n");
     for file in ["web.yaml", "./pod.json", "settings", "nodes"] {
-        let before = read(&project, file);
+        let before = project.read(file);
         let output = project.run(&format!("--config settings --inventory nodes --output json={file}"));
         assert!(output.code == 2 && output.stderr.contains("would overwrite an input"), "{file}: {output}");
-        assert_eq!(read(&project, file), before);
+        assert_eq!(project.read(file), before);
     }
 }
 
@@ -49,7 +43,7 @@ fn an_input_is_not_overwritten_through_a_link() {
     let project = Scratch::new().with("web.yaml", unlimited("web"));
     std::os::unix::fs::symlink("web.yaml", project.path("report")).unwrap();
     assert_eq!(project.run("--output json=report").code, 2);
-    assert_eq!(read(&project, "web.yaml"), unlimited("web"));
+    assert_eq!(project.read("web.yaml"), unlimited("web"));
 }
 
 #[test]
@@ -57,7 +51,7 @@ fn a_file_that_cannot_be_written_fails_the_run_and_costs_no_other_report() {
     let shop = shop();
     let output = shop.run(&format!("{ONE_RULE} --output sarif=absent/report --output junit=report.xml"));
     assert!(output.code == 2 && output.stderr.contains("cannot write absent/report: "), "{output}");
-    assert!(output.stdout.contains("memory-limit-missing") && read(&shop, "report.xml").contains("<failure"));
+    assert!(output.stdout.contains("memory-limit-missing") && shop.read("report.xml").contains("<failure"));
 }
 
 #[test]

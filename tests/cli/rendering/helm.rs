@@ -1,6 +1,6 @@
-use super::tools::lacks;
 use super::{CHART, WEB, places, workloads};
 use crate::support::{Scratch, array, command, finish, text};
+use crate::tools::lacks;
 
 const BAD_QUANTITY: &str = "--format json --select invalid-quantity";
 

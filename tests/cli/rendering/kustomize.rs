@@ -1,6 +1,6 @@
-use super::tools::lacks;
 use super::{WEB, places, skipped, workloads};
 use crate::support::{Scratch, array, text};
+use crate::tools::lacks;
 
 const NO_LIMIT: &str = "--format json --select memory-limit-missing";
 const BAD_QUANTITY: &str = "--format json --select invalid-quantity";
@@ -180,7 +180,7 @@ fn overlays_are_simulated_one_at_a_time() {
         |arguments: &str| array(&folder.run(&format!("simulate --format json {arguments}")).json()["pods"]).len();
     assert_eq!([placed("--cluster prod"), placed("prod db.yaml")], [1, 2]);
     let clusters = "clusters: [{name: live, files: [prod, db.yaml]}, {name: test, files: [staging]}]\n";
-    folder.write("podfit.yaml", std::fs::read_to_string(folder.path("podfit.yaml")).unwrap() + clusters);
+    folder.write("podfit.yaml", folder.read("podfit.yaml") + clusters);
     assert_eq!([placed("--cluster live"), placed("--cluster test")], [2, 1]);
 }
 

@@ -4,7 +4,6 @@ mod helm;
 mod kustomize;
 #[cfg(unix)]
 mod process;
-pub mod tools;
 mod unrendered;
 
 use serde_json::Value;

@@ -3,9 +3,9 @@
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use super::tools::{lacks, path_of};
 use super::{CHART, WEB, workloads};
 use crate::support::{Output, Scratch, command, finish};
+use crate::tools::{lacks, path_of};
 
 fn run(folder: &Scratch, arguments: &str) -> Output {
     finish(command(folder.root()).env("PATH", folder.path("bin")).args(arguments.split_whitespace()), b"")
