@@ -71,7 +71,10 @@ fn spread(key: &str, rest: &str) -> String {
 
 /// The pools are named `p0`, `p1` and so on.
 fn folder(pools: &[&str], manifest: &str) -> Scratch {
-    let pool = |(index, rest)| format!("{{name: p{index}, allocatable: {{cpu: 4, memory: 14Gi}}, {rest}}}");
+    let pool = |(index, rest): (usize, &&str)| {
+        let size = if rest.contains("instanceType") { "" } else { "allocatable: {cpu: 4, memory: 14Gi}, " };
+        format!("{{name: p{index}, {size}{rest}}}")
+    };
     let pools: Vec<_> = pools.iter().enumerate().map(pool).collect();
     Scratch::new().with("podfit.yaml", format!("pools: [{}]", pools.join(", "))).with("app.yaml", manifest)
 }
@@ -428,4 +431,31 @@ fn one_cause_gives_one_finding() {
             [rule]
         );
     }
+}
+
+#[test]
+fn estimated_nodes_may_have_labels_that_the_inventory_does_not_show() {
+    let eks = "count: 2, provider: eks, instanceType: m5.xlarge";
+    check(
+        "no-node-matches-selector",
+        &[
+            (&[eks], web(1, "nodeSelector: {topology.k8s.aws/zone-id: use1-az1}"), WARNING),
+            (&[eks], web(1, "nodeSelector: {disk: ssd}"), ERROR),
+        ],
+    );
+    check("spread-key-missing", &[(&[eks], web(1, &spread(ZONE, "")), WARNING)]);
+    check("anti-affinity-ineffective", &[(&[eks], web(2, &apart(ZONE)), SILENT)]);
+}
+
+#[test]
+fn a_selector_is_suggested_only_where_one_label_marks_the_tainted_nodes() {
+    let gold = PREMIUM.replace("premium", "gold");
+    let suggests = |pools: &[&str]| {
+        let folder = folder(pools, &web(1, "tolerations: [{key: tier, operator: Exists}]"));
+        let report = folder.run("check --format json --select toleration-without-selector").json();
+        text(&report["findings"][0]["help"]).contains("nodeSelector: {tier:")
+    };
+    assert!(suggests(&["count: 1", PREMIUM]));
+    assert!(!suggests(&["count: 1", PREMIUM, &gold]));
+    assert!(!suggests(&["count: 1, labels: {tier: premium}", PREMIUM]));
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use super::constraints::{BETA_PLATFORM_KEYS, node_selector, value_span};
 use super::explain::without_nodes;
 use super::pods::scheduled;
@@ -21,11 +23,10 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
         return;
     }
     let mut places: Vec<_> = misses.iter().flat_map(|miss| miss.places(nodes)).collect();
-    places.sort_by_key(|(span, _)| *span);
-    places.dedup();
-    if let Some(class) =
-        spec.runtime_class.as_ref().filter(|_| places.iter().any(|(at, _)| !subject.meta.extent.contains(*at)))
-    {
+    // Each term repeats the places of the selector.
+    let mut seen = BTreeSet::new();
+    places.retain(|&(span, _)| seen.insert(span));
+    if let Some(class) = spec.runtime_class.as_ref().filter(|_| places.iter().any(|(at, _)| !subject.meta.extent.contains(*at))) {
         places.insert(0, (class.span, "this RuntimeClass adds to the `nodeSelector`".to_owned()));
     }
     let is_agent = subject.controller().is_daemon_set();
@@ -71,16 +72,16 @@ impl<'s> Miss<'s> {
     fn places(&self, nodes: &Eligibility<'_>) -> Vec<(Span, String)> {
         let alone = |wanted: &&Requirement| {
             let topology = nodes.whole_topology(&wanted.key);
-            let label = match words::quoted_list(topology.values()) {
-                _ if topology.is_empty() => {
-                    return (wanted.key.span, format!("no node has the label `{}`", wanted.key));
-                }
-                values => format!("no node matches `{wanted}`; the nodes have {values}"),
-            };
-            (value_span(wanted), label)
+            if topology.is_empty() {
+                return vec![(wanted.key.span, format!("no node has the label `{}`", wanted.key))];
+            }
+            vec![
+                (value_span(wanted), format!("no node matches `{wanted}`")),
+                (wanted.key.span, format!("the nodes have {}", words::quoted_list(topology.values()))),
+            ]
         };
         if !self.unmet.is_empty() {
-            return self.unmet.iter().map(alone).collect();
+            return self.unmet.iter().flat_map(alone).collect();
         }
         let rest = if self.all.len() + self.fields.len() > 1 { " along with the rest" } else { "" };
         let together = self.all.iter().copied().chain(self.fields);
@@ -95,7 +96,7 @@ fn suggestion(wanted: &Requirement, model: &Model<'_>, nodes: &Eligibility<'_>) 
     let topology = nodes.whole_topology(&wanted.key);
     if topology.is_empty() {
         let keys = model.inventory().candidates().take(SAMPLE).flat_map(|node| node.labels.iter());
-        let keys: std::collections::BTreeSet<_> = keys.map(|label| label.key.as_str()).collect();
+        let keys: BTreeSet<_> = keys.map(|label| label.key.as_str()).collect();
         let name = |key: &'_ str| key.rsplit('/').next().unwrap_or_default().to_owned();
         let is_close = |key: &&str| words::nearest(&name(&wanted.key), [name(key).as_str()]).is_some();
         return words::did_you_mean(&wanted.key, keys.into_iter().filter(is_close));

@@ -27,7 +27,8 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let Some(finding) = report.each(subject.meta, places, message) else { return };
     let is_doubtful = subject.pod.has_unseen_runtime_class || keys.iter().all(|(_, key)| key.is_doubtful);
     finding
-        .also(example.span, format!("{} lacks it", group_of(example)))
+        .also_each(keys.iter().map(|(spread, _)| (spread.when_unsatisfiable.span, "rules out nodes without it".to_owned())))
+.also(example.span, format!("{} lacks it", group_of(example)))
         .help("use a label that the nodes have, or `whenUnsatisfiable: ScheduleAnyway`. If the real nodes have it, add it to the inventory.")
         .level_if(is_doubtful, Level::Warning)
         .level_if(!is_stuck, Level::Advice);

@@ -32,14 +32,14 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let Some(finding) = report.each(subject.meta, places, message) else { return };
     finding.also_each(dedicated.iter().map(|(node, taint)| (taint.span, format!("{} has that taint", group_of(node)))));
     let label = match dedicated[..] {
-        [(_, taint)] => nodes.and_then(|nodes| nodes.label_marking(taint)),
+        [(_, taint)] => nodes.filter(|nodes| is_only_taint(tolerations[0], taint, nodes)).and_then(|nodes| nodes.label_marking(taint)),
         _ => None,
     };
     let selector = label.map_or("a `nodeSelector` for a label of those nodes".to_owned(), |label| {
         format!("`nodeSelector: {{{}: {:?}}}`", label.key, label.value.as_str())
     });
     finding
-        .help(format!("add {selector}. If any node will do, say so with a preferred node affinity."))
+        .help(format!("add {selector}, or a preferred node affinity if they are only its first choice."))
         .fix(Safety::Unsafe, label.map(|l| Edit::set(spec.span, &["spec", "nodeSelector", &l.key], l.value.as_str())));
 }
 
@@ -93,6 +93,11 @@ fn eligible<'a>(nodes: &Eligibility<'a>) -> impl Iterator<Item = &'a Node> {
 
 fn taint_of<'a>(toleration: &Toleration, node: &'a Node) -> Option<&'a Spanned<Taint>> {
     node.taints.iter().find(|taint| taint.effect.repels() && toleration.tolerates(taint))
+}
+
+/// With `Exists`, one toleration can open pools whose taints differ in their values.
+fn is_only_taint(toleration: &Toleration, taint: &Taint, nodes: &Eligibility<'_>) -> bool {
+    eligible(nodes).filter_map(|node| taint_of(toleration, node)).all(|other| other.value == *taint)
 }
 
 fn dedicated_node<'a>(toleration: &Toleration, nodes: &Eligibility<'a>) -> Option<(&'a Node, &'a Spanned<Taint>)> {
