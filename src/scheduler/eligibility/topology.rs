@@ -15,6 +15,8 @@ pub struct Topology<'a> {
     domains: Vec<(&'a str, usize)>,
     /// How many domains there are once every pool has grown to its maximum.
     pub most_domains: u32,
+    /// Whether some domain has only one node.
+    pub has_lone_node: bool,
     /// How many of the nodes lack the key.
     pub unlabelled: usize,
     /// Whether a node that was estimated may really have a value that the inventory does not show.
@@ -30,6 +32,7 @@ impl<'a> Topology<'a> {
         let is_guessed = |node: &&Node| node.is_estimated && (is_hostname || node.labels.find(key).is_none());
         Self {
             most_domains: if is_hostname { most_nodes(inventory, nodes) } else { domains.len() as u32 },
+            has_lone_node: domains.iter().any(|&(_, nodes)| nodes == 1),
             unlabelled: nodes.len() - values.len(),
             is_doubtful: is_platform_label(key) && nodes.iter().any(is_guessed),
             domains,

@@ -44,10 +44,11 @@ fn check(model: &Model<'_>, report: &mut Report) {
     });
 }
 
-/// How many domains are left when one is lost, if that is too few for the replicas.
+/// How many domains are left when a node takes one with it, if that is too few for the replicas.
 fn domains_left(spread: &Spread, subject: &Subject<'_>, model: &Model<'_>) -> Option<u32> {
     let (spec, nodes) = placeable(subject, model)?;
-    let left = nodes.spread_domains(spec, spread).usable.most_domains.checked_sub(1).filter(|&left| left > 0)?;
+    let usable = &nodes.spread_domains(spec, spread).usable;
+    let left = usable.most_domains.checked_sub(1).filter(|&left| left > 0 && usable.has_lone_node)?;
     let is_counted = !spread.honors_taints.is_some_and(|honors| *honors) || unmet_min_domains(spread, left).is_some();
     (is_counted && subject.scale.usual()? > room_beside_empty_domain(spread, left)).then_some(left)
 }
