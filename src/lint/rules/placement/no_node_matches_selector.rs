@@ -26,7 +26,9 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     // Each term repeats the places of the selector.
     let mut seen = BTreeSet::new();
     places.retain(|&(span, _)| seen.insert(span));
-    if let Some(class) = spec.runtime_class.as_ref().filter(|_| places.iter().any(|(at, _)| !subject.meta.extent.contains(*at))) {
+    if let Some(class) =
+        spec.runtime_class.as_ref().filter(|_| places.iter().any(|(at, _)| !subject.meta.extent.contains(*at)))
+    {
         places.insert(0, (class.span, "this RuntimeClass adds to the `nodeSelector`".to_owned()));
     }
     let is_agent = subject.controller().is_daemon_set();

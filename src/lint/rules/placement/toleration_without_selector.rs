@@ -32,7 +32,9 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     let Some(finding) = report.each(subject.meta, places, message) else { return };
     finding.also_each(dedicated.iter().map(|(node, taint)| (taint.span, format!("{} has that taint", group_of(node)))));
     let label = match dedicated[..] {
-        [(_, taint)] => nodes.filter(|nodes| is_only_taint(tolerations[0], taint, nodes)).and_then(|nodes| nodes.label_marking(taint)),
+        [(_, taint)] => nodes
+            .filter(|nodes| is_only_taint(tolerations[0], taint, nodes))
+            .and_then(|nodes| nodes.label_marking(taint)),
         _ => None,
     };
     let selector = label.map_or("a `nodeSelector` for a label of those nodes".to_owned(), |label| {
