@@ -439,12 +439,13 @@ fn estimated_nodes_may_have_labels_that_the_inventory_does_not_show() {
     check(
         "no-node-matches-selector",
         &[
-            (&[eks], web(1, "nodeSelector: {topology.k8s.aws/zone-id: use1-az1}"), WARNING),
+            (&[eks], web(1, "nodeSelector: {topology.k8s.aws/zone-id: use1-az1}"), SILENT),
+            (&[eks], web(1, "nodeSelector: {node.kubernetes.io/lifecycle: normal}"), WARNING),
             (&[eks], web(1, "nodeSelector: {disk: ssd}"), ERROR),
         ],
     );
-    check("spread-key-missing", &[(&[eks], web(1, &spread(ZONE, "")), WARNING)]);
-    check("anti-affinity-ineffective", &[(&[eks], web(2, &apart(ZONE)), SILENT)]);
+    check("spread-key-missing", &[(&[eks], web(1, &spread("topology.k8s.aws/zone-id", "")), WARNING)]);
+    check("anti-affinity-ineffective", &[(&[eks], web(2, &apart("topology.k8s.aws/zone-id")), SILENT)]);
 }
 
 #[test]
