@@ -87,8 +87,9 @@ impl Args {
         }
         let skipped =
             project.skipped.iter().take(5).map(|skipped| format!("skipped {}: {}", skipped.file, skipped.reason));
-        let advice =
-            "an object has an `apiVersion` and a `kind`; pass `--allow-empty` if there need be none".to_owned();
+        let advice = "an object has an `apiVersion` and a `kind`, and is in no file of `exclude` or `context`;\n\
+             pass `--allow-empty` if there need be none"
+            .to_owned();
         let help: Vec<_> = project.notes.iter().cloned().chain(skipped).chain([advice]).collect();
         Err(InputError::new("the input has no Kubernetes object").help(help.join("\n")).into())
     }

@@ -5,7 +5,6 @@ mod console;
 mod init;
 mod input;
 mod nodes;
-mod outputs;
 mod pods;
 mod rules;
 mod setup;

@@ -198,9 +198,11 @@ fn the_fix_removes_only_what_is_idle() {
         (beside(12, &IGNORE.replace(']', ",invalid-yaml]")), beside(12, IGNORE)),
     ];
     for (before, after) in cases {
-        let folder = folder(&before);
-        folder.run("check --fix --select input,memory-limit-missing");
-        assert_eq!(folder.read("web.yaml"), after);
+        // Without a memory request there is no limit to write, so the comment is all that changes.
+        let without_memory = |text: &str| text.replace("memory:", "ephemeral-storage:");
+        let folder = folder(&without_memory(&before));
+        folder.run("check --unsafe-fixes --select input,memory-limit-missing");
+        assert_eq!(folder.read("web.yaml"), without_memory(&after));
     }
 }
 

@@ -10,8 +10,10 @@ use crate::source::{Encoding, SourceFile};
 use crate::words::printable;
 
 pub(super) fn write(out: &mut dyn Write, old: &SourceFile, new: &SourceFile, style: Style) -> io::Result<()> {
-    writeln!(out, "{}", style.strong(format_args!("--- a/{}", old.name)))?;
-    writeln!(out, "{}", style.strong(format_args!("+++ b/{}", new.name)))?;
+    // `patch` takes a name to end at a space, unless a tab follows it.
+    let end = if old.name.contains(' ') { "\t" } else { "" };
+    writeln!(out, "{}{end}", style.strong(format_args!("--- a/{}", old.name)))?;
+    writeln!(out, "{}{end}", style.strong(format_args!("+++ b/{}", new.name)))?;
     let bom = if old.encoding == Encoding::Utf8WithBom { "\u{feff}" } else { "" };
     let (old, new) = ([bom, &old.text].concat(), [bom, &new.text].concat());
     let diff = TextDiff::from_lines(&old, &new);

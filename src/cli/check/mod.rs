@@ -3,9 +3,10 @@
 mod baseline;
 mod diff;
 mod fixes;
+mod outputs;
 mod save;
 
-use super::{Console, Failure, Result, Status, input, outputs};
+use super::{Console, Failure, Result, Status, input};
 use crate::config::FailOn;
 use crate::lint::{Selection, Survey};
 use crate::project::Project;
@@ -51,6 +52,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result {
     };
     selection.validate(&project.config, &project.sources).map_err(|error| Failure::at(&error, &project.sources))?;
     let mut baseline = args.baseline.read(&mut project)?;
+    args.outputs.vet(&project)?;
     let check = |project: &Project| Survey::of(project, &selection).outcome(project, baseline.as_ref()).findings;
     let fixed = args.fixes.apply(&mut project, check, console)?;
 

@@ -1,6 +1,7 @@
 //! Applies fixes to the texts of a project, in memory.
 
 mod insert;
+mod judge;
 mod plan;
 mod remove;
 mod scalar;
@@ -9,8 +10,9 @@ mod splice;
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::judge::Judge;
 use self::splice::Splices;
 use super::{Finding, Safety};
 use crate::manifest::Manifest;
@@ -74,40 +76,60 @@ impl Repair {
     /// Fixes what `check` finds, up to `safety`, until nothing is left to fix. The project then has the new texts.
     pub fn run(project: &mut Project, safety: Safety, check: impl Fn(&Project) -> Vec<Finding>) -> Self {
         let (mut revisions, mut refusals) = (BTreeMap::<usize, Revision>::new(), BTreeMap::new());
+        let (mut findings, mut judge) = (check(project), Judge::default());
         for _ in 0..ROUNDS {
-            let mut has_changed = false;
-            for (unit, splices) in choose(project, &check(project), safety) {
+            let (chosen, tried) = choose(project, &findings, safety, &judge);
+            let mut round = Vec::new();
+            for (unit, splices) in chosen {
                 match revise(project, unit, splices) {
-                    Ok(new) => {
-                        let (after, fixes) = (new.after, new.fixes);
-                        let known = revisions.entry(unit).or_insert(Revision { fixes: 0, ..new });
-                        (known.after, known.fixes, has_changed) = (after, known.fixes + fixes, true);
-                    }
+                    Ok(revision) => round.push(revision),
                     Err(reason) => {
                         refusals.insert(project.sources[project.units[unit].file].name.clone(), reason);
                     }
                 }
             }
-            if !has_changed {
+            if round.is_empty() {
                 break;
             }
             project.relink();
+            let after = check(project);
+            if !judge.accepts(project, &tried, &findings, &after) {
+                round.into_iter().for_each(|revision| revision.undo(project));
+                continue;
+            }
+            findings = after;
+            for new in round {
+                let (after, fixes) = (new.after, new.fixes);
+                let known = revisions.entry(new.unit).or_insert(Revision { fixes: 0, ..new });
+                (known.after, known.fixes) = (after, known.fixes + fixes);
+            }
         }
+        refusals.extend(judge.files().map(|name| (name.to_owned(), "a fix would bring a new finding")));
         Self { revisions: revisions.into_values().collect(), refusals }
     }
 }
 
-/// For each unit, the fixes that can be made together.
-fn choose(project: &Project, findings: &[Finding], safety: Safety) -> BTreeMap<usize, Splices> {
+/// For each unit the fixes that can be made together, and their findings. An object gets one fix at a time.
+fn choose<'f>(
+    project: &Project,
+    findings: &'f [Finding],
+    safety: Safety,
+    judge: &Judge,
+) -> (BTreeMap<usize, Splices>, Vec<&'f Finding>) {
     let units = editable(project);
-    let fixes: Vec<_> = findings.iter().map(|f| f.fix.as_ref().filter(|fix| fix.safety <= safety)).collect();
-    let mut chosen: BTreeMap<usize, Splices> = BTreeMap::new();
-    for (file, splices) in plan::each(&project.sources, &fixes).into_iter().flatten() {
-        if let Some(&unit) = units.get(&file) {
+    let is_open = |finding: &&Finding| !judge.has_refused(project, finding);
+    let fixes = findings.iter().map(|f| Some(f).filter(is_open)?.fix.as_ref().filter(|fix| fix.safety <= safety));
+    let plans = plan::each(&project.sources, &fixes.collect::<Vec<_>>());
+    let (mut chosen, mut tried, mut busy) = (BTreeMap::<usize, Splices>::new(), Vec::new(), FxHashSet::default());
+    for (finding, (file, splices)) in findings.iter().zip(plans).filter_map(|(finding, plan)| Some((finding, plan?))) {
+        if let Some(&unit) =
+            units.get(&file).filter(|_| finding.object().is_none_or(|object| busy.insert((file, object))))
+        {
             chosen.entry(unit).or_default().admit(splices);
+            tried.push(finding);
         }
     }
-    chosen
+    (chosen, tried)
 }
 
 fn revise(project: &mut Project, index: usize, splices: Splices) -> Result<Revision, &'static str> {

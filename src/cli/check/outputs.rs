@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use rustc_hash::FxHashSet;
 
-use super::{Console, Result};
+use crate::cli::{Console, Result};
 use crate::project::{Project, Unit};
 use crate::report::Style;
 use crate::report::findings::{Format, Run};
@@ -27,7 +27,6 @@ pub(super) struct Args {
 
 impl Args {
     pub fn write(&self, run: Run<'_>, console: &Console) -> Result<()> {
-        self.vet(run.project)?;
         console.print(|out, style| self.format.write(out, run, style))?;
         // One file that cannot be written does not cost the others.
         let failures: Vec<_> = self.files.iter().filter_map(|output| output.write(run).err()).collect();
@@ -35,7 +34,7 @@ impl Args {
     }
 
     /// Refuses, before anything is written, a report that would replace an input or another report.
-    fn vet(&self, project: &Project) -> Result<()> {
+    pub fn vet(&self, project: &Project) -> Result<()> {
         let mut taken = Vec::new();
         for output in &self.files {
             let target = resolved(&paths::absolute(&project.sources.cwd, &output.path));
