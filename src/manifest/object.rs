@@ -99,6 +99,8 @@ pub enum Body {
     Node(Box<NodeObject>),
     /// A workload that lacks what any whole one has, as a patch or an excerpt does.
     Partial,
+    /// A kind that podfit does not model, and that has a pod template where workloads have theirs.
+    UnknownWorkload,
     /// A kind that podfit does not model.
     Other {
         group: Str,

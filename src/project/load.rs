@@ -46,6 +46,7 @@ impl Project {
             skipped,
             notes,
             failed_renders: rendered.failures,
+            has_unrendered: rendered.has_gaps,
             origins: rendered.origins,
             options,
             groups,

@@ -81,6 +81,8 @@ pub struct Project {
     /// What the user should know about how the input was read.
     pub notes: Vec<String>,
     pub failed_renders: Vec<FailedRender>,
+    /// Whether some chart or kustomization was not rendered, so that files may lack what it would do to them.
+    pub has_unrendered: bool,
     /// What each rendered text was made from.
     origins: FxHashMap<FileId, Origin>,
     options: decode::Options,

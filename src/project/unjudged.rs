@@ -49,8 +49,14 @@ pub(super) fn note(units: &[Unit]) -> Option<String> {
     let mut by_kind: BTreeMap<&str, BTreeSet<_>> = BTreeMap::new();
     for object in units.iter().filter(|unit| unit.standing == Standing::Checked).flat_map(|unit| &unit.manifest.objects)
     {
-        let (Body::Other { group }, id) = (&object.body, &object.meta.id) else { continue };
-        if MAKE_PODS.iter().any(|(known, kinds)| known == group && kinds.contains(&id.kind.as_str())) {
+        let id = &object.meta.id;
+        let makes_pods = match &object.body {
+            Body::Other { group } => {
+                MAKE_PODS.iter().any(|(known, kinds)| known == group && kinds.contains(&id.kind.as_str()))
+            }
+            other => matches!(other, Body::UnknownWorkload),
+        };
+        if makes_pods {
             by_kind.entry(&id.kind).or_default().insert(id);
         }
     }

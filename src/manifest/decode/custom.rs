@@ -85,6 +85,7 @@ impl Decoder {
             return Replicas::Count(flag.span().with(0));
         }
         let spares_one = set.less_one_if.as_ref().is_some_and(|path| find(holder, path).is_some());
+        let ceiling = set.at_most.as_ref().and_then(|path| find(holder, path)?.as_int()?.try_into().ok());
         let (mut product, mut span) = (1_u32, None);
         for (position, path) in (1..).zip(&set.replicas) {
             let node = find(holder, path);
@@ -101,8 +102,8 @@ impl Decoder {
                     value
                 }
             };
-            product =
-                product.saturating_mul(factor.saturating_sub((spares_one && position == set.replicas.len()).into()));
+            let last = factor.saturating_sub(spares_one.into()).min(ceiling.unwrap_or(u32::MAX));
+            product = product.saturating_mul(if position == set.replicas.len() { last } else { factor });
         }
         match (product.max(set.at_least), span) {
             (1, None) => Replicas::Unset,

@@ -47,6 +47,8 @@ pub(super) struct PodSet {
     pub replicas: Vec<String>,
     /// Takes one from the last count if this path is there.
     pub less_one_if: Option<String>,
+    /// The path of a ceiling on the last count.
+    pub at_most: Option<String>,
     /// The fewest pods to reckon with, for a kind that scales from zero.
     #[serde(default)]
     pub at_least: u32,

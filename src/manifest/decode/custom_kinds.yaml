@@ -29,7 +29,11 @@
 - group: jobset.x-k8s.io
   kind: JobSet
   like: Job
-  pods: [{each: spec.replicatedJobs, template: template.spec.template, replicas: [replicas, template.spec.parallelism]}]
+  pods:
+    - each: spec.replicatedJobs
+      template: template.spec.template
+      replicas: [replicas, template.spec.parallelism]
+      atMost: template.spec.completions
 - group: keda.sh
   kind: ScaledJob
   like: Job

@@ -71,7 +71,11 @@ pub(super) fn is_plainly_unmodelled(text: &str, options: &Options) -> bool {
             && KINDS.iter().all(|(known, ..)| *known != name)
             && options.custom_kinds().all(|custom| custom.kind != name)
     };
-    names.peek().is_some() && names.all(is_unmodelled) && !text.contains(IGNORE)
+    let is_definition = names.peek() == Some(&"CustomResourceDefinition");
+    names.peek().is_some()
+        && names.all(is_unmodelled)
+        && !text.contains(IGNORE)
+        && (is_definition || !text.contains("containers:"))
 }
 
 impl Decoder {

@@ -132,9 +132,10 @@ fn read_item(root: Node<'_>, inherited: (Option<&str>, Option<&str>), options: &
     }
     let body = match known {
         Some(known) => decoder.body(root, known, &meta),
+        None if root.at("spec.template.spec.containers").is_some() => Body::UnknownWorkload,
         None => Body::Other { group: group.into() },
     };
-    if !matches!(body, Body::Partial | Body::Other { .. }) {
+    if !matches!(body, Body::Partial | Body::UnknownWorkload | Body::Other { .. }) {
         meta.problems = decoder.problems;
     }
     meta.ignored_rules = decoder.ignored_rules;

@@ -34,6 +34,7 @@ impl Decoder {
     }
 
     pub(super) fn priority_class(&mut self, root: Node<'_>, meta: &Meta) -> PriorityClass {
+        self.strays(Some(root), &stray::PRIORITY_CLASS);
         PriorityClass {
             value: root.get("value").map_or(Some(meta.span.with(0)), |value| self.integer(value)),
             global_default: root
@@ -62,6 +63,7 @@ impl Decoder {
 
     fn limit_item(&mut self, node: Node<'_>) -> Option<LimitItem> {
         self.require(node, "type");
+        self.strays(Some(node), &stray::LIMIT_ITEM);
         let mut item = LimitItem {
             scope: match node.str_at("type")? {
                 "Container" => LimitScope::Container,

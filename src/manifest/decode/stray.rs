@@ -4,7 +4,7 @@
 
 use super::Decoder;
 use crate::manifest::ProblemKind;
-use crate::yaml::Entry;
+use crate::yaml::{Entry, Node};
 
 /// A kind of mapping, with the scheduling fields that it has and those that people put there by mistake.
 pub(super) struct Place {
@@ -29,6 +29,7 @@ const POD_FIELDS: &[&str] = &[
 ];
 const AFFINITY_FIELDS: &[&str] = &["nodeAffinity", "podAffinity", "podAntiAffinity"];
 const RESOURCES_FIELDS: &[&str] = &["limits", "requests"];
+const PACE_FIELDS: &[&str] = &["maxSurge", "maxUnavailable"];
 const SELECTOR_FIELDS: &[&str] = &["matchExpressions", "matchLabels"];
 pub(super) const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 pub(super) const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
@@ -36,7 +37,31 @@ pub(super) const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecut
 pub(super) const WORKLOAD: Place = Place {
     name: "a workload's spec",
     fields: &["replicas"],
-    misplaced: &[(POD_FIELDS, "in the pod's spec, under `template.spec`")],
+    misplaced: &[
+        (POD_FIELDS, "in the pod's spec, under `template.spec`"),
+        (PACE_FIELDS, "under the strategy's `rollingUpdate`"),
+    ],
+};
+pub(super) const ROOT: Place = Place {
+    name: "an object",
+    fields: &[],
+    misplaced: &[(POD_FIELDS, "in the pod's spec"), (&["replicas"], "under `spec`")],
+};
+pub(super) const STRATEGY: Place =
+    Place { name: "a strategy", fields: &["rollingUpdate"], misplaced: &[(PACE_FIELDS, "under `rollingUpdate`")] };
+pub(super) const PACE: Place = Place { name: "`rollingUpdate`", fields: PACE_FIELDS, misplaced: &[] };
+pub(super) const PRIORITY_CLASS: Place = Place {
+    name: "a PriorityClass",
+    fields: &["globalDefault", "preemptionPolicy", "value"],
+    misplaced: &[(&["spec"], "in other kinds; write its fields beside `metadata`")],
+};
+pub(super) const LIMIT_ITEM: Place = Place {
+    name: "an item of a LimitRange",
+    fields: &["default", "defaultRequest", "maxLimitRequestRatio"],
+    misplaced: &[(
+        &["defaultLimit", "defaultLimits", "limits", "requests"],
+        "in no LimitRange; write `default` or `defaultRequest`",
+    )],
 };
 pub(super) const TEMPLATE: Place =
     Place { name: "a pod template", fields: &["spec"], misplaced: &[(POD_FIELDS, "under `spec`")] };
@@ -47,6 +72,7 @@ pub(super) const POD: Place = Place {
         (AFFINITY_FIELDS, "under `affinity`"),
         (RESOURCES_FIELDS, "under a container's `resources`"),
         (&["replicas"], "in the workload's spec"),
+        (&["taints"], "on a Node; a pod has `tolerations`"),
     ],
 };
 pub(super) const CONTAINER: Place = Place {
@@ -74,7 +100,10 @@ pub(super) const AFFINITY: Place = Place {
 pub(super) const AFFINITY_RULES: Place = Place {
     name: "an affinity",
     fields: &[REQUIRED, PREFERRED],
-    misplaced: &[(AFFINITY_FIELDS, "directly under `affinity`")],
+    misplaced: &[
+        (AFFINITY_FIELDS, "directly under `affinity`"),
+        (&["nodeSelectorTerms"], "under `requiredDuringSchedulingIgnoredDuringExecution`"),
+    ],
 };
 pub(super) const NODE_TERM: Place = Place {
     name: "a node selector term",
@@ -92,7 +121,10 @@ pub(super) const POD_TERM: Place = Place {
 pub(super) const SPREAD: Place = Place {
     name: "a spread constraint",
     fields: &["labelSelector", "matchLabelKeys", "minDomains", "nodeAffinityPolicy", "nodeTaintsPolicy"],
-    misplaced: &[(SELECTOR_FIELDS, "under `labelSelector`")],
+    misplaced: &[
+        (SELECTOR_FIELDS, "under `labelSelector`"),
+        (&["selector"], "in a workload; here it is `labelSelector`"),
+    ],
 };
 pub(super) const SELECTOR: Place = Place { name: "a selector", fields: SELECTOR_FIELDS, misplaced: &[] };
 pub(super) const TOLERATION: Place = Place {
@@ -114,10 +146,19 @@ fn resembles(key: &str, field: &str) -> bool {
     starts_alike
         && ((key.len().abs_diff(field.len()) <= slips + 1
             && strsim::osa_distance(&letters(key), &letters(field)) <= slips)
-            || (key == "priorityClass" && field == "priorityClassName"))
+            || (key == "priorityClass" && field == "priorityClassName")
+            || key.split_once("During").zip(field.split_once("During")).is_some_and(|(key, field)| key.0 == field.0))
 }
 
 impl Decoder {
+    /// Looks at every key of a mapping, if there is one.
+    pub(super) fn strays(&mut self, node: Option<Node<'_>>, place: &Place) {
+        node.into_iter()
+            .flat_map(Node::entries)
+            .filter(|entry| !entry.value.is_null())
+            .for_each(|e| self.stray(e, place));
+    }
+
     /// Looks at a key that the caller has no use for.
     pub(super) fn stray(&mut self, entry: Entry<'_>, place: &Place) {
         let key = entry.key.text();
@@ -129,6 +170,8 @@ impl Decoder {
         let help = match (home, meant) {
             (Some(home), _) => format!("`{key}` belongs {home}"),
             (None, Some(meant)) => format!("did you mean `{meant}`?"),
+            // A selector has only its two fields, so any other key is a label that lacks `matchLabels`.
+            (None, None) if place.fields == SELECTOR_FIELDS => format!("`{key}` belongs under `matchLabels`"),
             (None, None) => return,
         };
         let message = format!("{} has no field `{key}`", place.name);

@@ -22,6 +22,7 @@ impl Decoder {
             is_exported: meta::is_exported(root),
             is_mirror: meta::annotation(root, "kubernetes.io/config.mirror").is_some(),
         };
+        self.strays(Some(root), &stray::ROOT);
         if kind == Kind::Pod {
             workload.status = status(root);
             workload.is_exported |= workload.status.is_some();
@@ -43,8 +44,9 @@ impl Decoder {
         kind: Kind,
         workload: &mut Workload,
     ) {
-        spec.entries().filter(|entry| !entry.value.is_null()).for_each(|entry| self.stray(entry, &stray::WORKLOAD));
-        template.entries().for_each(|entry| self.stray(entry, &stray::TEMPLATE));
+        self.strays(Some(spec), &stray::WORKLOAD);
+        self.strays(root.get("spec").filter(|_| kind == Kind::CronJob), &stray::WORKLOAD);
+        self.strays(Some(template), &stray::TEMPLATE);
         self.note_ignored_rules(template);
         workload.labels = template.at("metadata.labels").map(|labels| self.labels(labels)).unwrap_or_default();
         workload.selector = spec.entry("selector").map(|entry| match kind {
@@ -92,6 +94,8 @@ impl Decoder {
     /// `other` is the controller's one type of strategy beside `RollingUpdate`.
     fn strategy(&mut self, node: Option<Node<'_>>, other: &str) -> Option<RollingUpdate> {
         let field = |name: &str| node?.at(name);
+        self.strays(node, &stray::STRATEGY);
+        self.strays(field("rollingUpdate"), &stray::PACE);
         let rolls = field("type").and_then(|name| self.choice(name, &[("RollingUpdate", true), (other, false)]));
         if rolls.is_some_and(|rolls| !*rolls) {
             if let Some(entry) = node?.entry("rollingUpdate").filter(|_| other == "Recreate") {

@@ -71,6 +71,8 @@ pub(super) struct Rendered {
     pub failures: Vec<FailedRender>,
     pub notes: Vec<String>,
     pub shelf: Shelf,
+    /// Whether some chart or kustomization was not rendered.
+    pub has_gaps: bool,
 }
 
 impl Rendered {
@@ -94,7 +96,7 @@ impl Renderer<'_> {
     pub fn run(mut self) -> Result<Rendered, InputError> {
         let mut rendered = Rendered::default();
         let Plan { mut jobs, graph } = self.plan(&mut rendered.shelf)?;
-        let mut runnable = Vec::new();
+        let (planned, mut runnable) = (jobs.len(), Vec::new());
         for tool in [Tool::Helm, Tool::Kustomize] {
             let jobs = jobs.extract_if(.., |job| job.tool == tool).collect();
             runnable.extend(self.equip(tool, jobs, &graph, &mut rendered.notes)?);
@@ -107,6 +109,7 @@ impl Renderer<'_> {
                 Err(complaint) => rendered.failures.extend(self.fail(job, complaint)),
             }
         }
+        rendered.has_gaps = texts.len() < planned;
         let decode = |(file, job): &(FileId, Job)| {
             let options = decode::Options::new(&job.namespace, &self.config.settings.workloads);
             Unit {
