@@ -40,6 +40,8 @@ pub(super) struct Admission<'p, 'a> {
     pub workload: &'a Workload,
     pub spec: PodSpec,
     objections: Vec<Objection<'a>>,
+    /// Whether the order in which LimitRanges apply, which is undefined, decides if the pod is refused.
+    is_order_decisive: bool,
 }
 
 impl<'a> Policies<'a> {
@@ -65,9 +67,15 @@ impl<'a> Policies<'a> {
     pub(super) fn admit(&self, Stored { meta, body: workload }: Stored<'a, Workload>) -> Outcome<'a> {
         let exists = workload.status.is_some();
         let labels = controller::labels(meta, workload);
-        let mut admission =
-            Admission { policies: self, meta, workload, spec: workload.spec.clone(), objections: Vec::new() };
-        if workload.is_daemon_set() {
+        let mut admission = Admission {
+            policies: self,
+            meta,
+            workload,
+            spec: workload.spec.clone(),
+            objections: Vec::new(),
+            is_order_decisive: false,
+        };
+        if workload.is_daemon_set() || workload.owner.as_ref().is_some_and(|owner| owner.kind == "DaemonSet") {
             controller::add_daemon_tolerations(&mut admission.spec);
         }
         defaults::apply(&mut admission.spec);
@@ -130,13 +138,14 @@ impl<'a> Admission<'_, 'a> {
             |name| self.spec.containers.iter().all(|container| container.resources.limits.get(name).is_some());
         let is_sized = !is_open || ResourceName::COMPUTE.iter().all(states_all);
         if is_sized && !self.spec.unresolved.resources {
+            self.is_order_decisive = limit_range::put_worst_first(&self.spec, &mut ranges);
             ranges.iter().for_each(|&range| limit_range::inject_defaults(&mut self.spec, range));
         }
         (ranges, is_sized)
     }
 
     fn validate(&mut self, ranges: &[Stored<'a, LimitRange>], is_sized: bool) {
-        let defaults_agree = !limit_range::defaults_differ(ranges);
+        let defaults_agree = !self.is_order_decisive;
         let mut as_pod = validate::pod(&self.spec, is_sized);
         let is_changed = !as_pod.is_empty() || !ranges.is_empty() || self.spec.runtime_class.is_some();
         let is_template = self.workload.controller != Controller::None;

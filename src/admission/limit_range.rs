@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::requests;
-use crate::manifest::{Amount, LimitItem, LimitRange, LimitScope, Origin, PodSpec, ResourceList, Stored};
+use super::{Fault, Invalid, requests, validate};
+use crate::manifest::{Amount, LimitRange, LimitScope, Origin, PodSpec, ResourceList, Stored};
 
 /// Gives each container the defaults that it lacks. Within one LimitRange the last item wins.
 pub(super) fn inject_defaults(spec: &mut PodSpec, range: Stored<'_, LimitRange>) {
@@ -16,17 +16,18 @@ pub(super) fn inject_defaults(spec: &mut PodSpec, range: Stored<'_, LimitRange>)
     }
 }
 
-/// Whether two LimitRanges default one resource differently. Which applies is then undefined.
-pub(super) fn defaults_differ(ranges: &[Stored<'_, LimitRange>]) -> bool {
-    let differ =
-        |a: &ResourceList, b: &ResourceList| a.iter().any(|one| b.get(&one.name).is_some_and(|other| other != one));
-    let items_differ = |a: &LimitItem, b: &LimitItem| {
-        differ(&a.default_limits, &b.default_limits) || differ(&a.default_requests, &b.default_requests)
+/// Of several LimitRanges any may apply first. This puts one first with which the pod is refused, and returns
+/// whether there is also one with which it is not.
+pub(super) fn put_worst_first(spec: &PodSpec, ranges: &mut [Stored<'_, LimitRange>]) -> bool {
+    let is_refused = |&first: &usize| {
+        let mut spec = spec.clone();
+        ranges[first..].iter().chain(&ranges[..first]).for_each(|&range| inject_defaults(&mut spec, range));
+        let is_injected = |invalid: &Invalid| matches!(invalid.fault, Fault::InjectedDefault { .. });
+        validate::pod(&spec, true).iter().any(is_injected) || ranges.iter().any(|r| !violations(&spec, r).is_empty())
     };
-    ranges.iter().enumerate().any(|(index, range)| {
-        let mut earlier = ranges[..index].iter().flat_map(|other| &other.items);
-        earlier.any(|other| range.items.iter().any(|item| items_differ(item, other)))
-    })
+    let refusing: Vec<_> = (0..ranges.len()).filter(|_| ranges.len() > 1).filter(is_refused).collect();
+    ranges.rotate_left(refusing.first().copied().unwrap_or(0));
+    (1..ranges.len()).contains(&refusing.len())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -114,6 +114,11 @@ impl<'a> Subject<'a> {
         self.running().and_then(|pod| Some((pod, pod.size.as_ref()?)))
     }
 
+    /// Pods of negative priority only hold room for others, and are meant to be the ones left without a node.
+    pub fn only_holds_room(&self) -> bool {
+        self.pod.priority_value().is_some_and(|priority| priority < 0)
+    }
+
     pub fn namespace(&self) -> &'a str {
         &self.meta.id.namespace
     }

@@ -1,6 +1,6 @@
 //! Nodes that stop answering. Follows the node lifecycle controller.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fate::residents;
 use super::taint::{add_taint, departures};
@@ -78,7 +78,15 @@ pub fn fail<'a>(cluster: &mut Cluster<'a>, nodes: &[NodeId]) -> Disruption<'a> {
         }
         disruption.replace(cluster, replacements);
     }
-    disruption.conclude()
+    let mut disruption = disruption.conclude();
+    // A replacement that names or tolerates a dead node is bound to it, and never starts.
+    let dead: FxHashSet<_> = nodes.iter().map(|&node| &cluster.node(node).name).collect();
+    for fate in
+        disruption.fates.iter_mut().filter(|fate| matches!(&fate.outcome, Outcome::Moved(to) if dead.contains(to)))
+    {
+        fate.outcome = Outcome::Pending;
+    }
+    disruption
 }
 
 /// For each failed node, what keeps its pods from being evicted.

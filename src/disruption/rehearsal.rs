@@ -120,7 +120,12 @@ impl<'a> Rehearsal<'a> {
     pub fn has_failed(&self) -> bool {
         // A replacement without a node is among the pending pods, where it may be one that is not judged.
         let hurts = |outcome: &Outcome<'_>| matches!(outcome, Outcome::Stuck | Outcome::Lost | Outcome::Blocked(_));
-        let is_harmful = |event: &Disruption<'_>| event.halt.is_some() || event.fates.iter().any(|f| hurts(&f.outcome));
+        let is_harmful = |event: &Disruption<'_>| {
+            let is_on_dead_node =
+                |outcome: &Outcome<'_>| matches!(outcome, Outcome::Pending) && event.settlement.pending.is_empty();
+            event.halt.is_some()
+                || event.fates.iter().any(|fate| hurts(&fate.outcome) || is_on_dead_node(&fate.outcome))
+        };
         !self.refused.is_empty()
             || self.pending().any(Pending::is_judged)
             || self.astray.iter().any(|pod| pod.workload.status.is_none())

@@ -98,7 +98,7 @@ impl Group<'_> {
             node.add_labels(&[("alpha.eksctl.io/cluster-name", cluster)]);
         }
         let types = self.types()?;
-        // A pod must fit whichever of them the group is given.
+        // The group may be given any of them, so the cheapest is what can be counted on.
         let Some(smallest) = types.iter().min_by_key(|machine| machine.cost()) else {
             return Err(InputError::at(types.span, format!("no instance type suits node group `{name}`")));
         };

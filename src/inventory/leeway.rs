@@ -5,7 +5,8 @@ use std::sync::Arc;
 use compact_str::ToCompactString;
 
 use super::cloud::Ec2Type;
-use crate::manifest::{Labels, Requirement};
+use crate::manifest::{Labels, Requirement, ResourceName};
+use crate::quantity::Quantity;
 use crate::source::Str;
 
 #[derive(Clone, Debug, Default)]
@@ -55,6 +56,21 @@ impl Leeway {
 
     pub fn is_none(&self) -> bool {
         self.open.is_empty() && self.types.is_empty()
+    }
+
+    /// Whether podfit chose the label's value.
+    pub fn is_guessed(&self, key: &str) -> bool {
+        self.open.iter().any(|label| label.key == key)
+    }
+
+    /// Whether the instance types that the node stands for differ in having that much CPU or memory.
+    pub fn may_hold(&self, name: &ResourceName, request: Quantity) -> bool {
+        let holds = |machine: &&Ec2Type| match name {
+            ResourceName::Cpu => request < Quantity::from_units(machine.vcpus),
+            ResourceName::Memory => request < Quantity::mebibytes(machine.mib),
+            _ => false,
+        };
+        self.types.iter().any(holds) && !self.types.iter().all(holds)
     }
 
     /// Whether a real node that the one with `labels` stands for could meet every requirement.

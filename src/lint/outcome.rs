@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Baseline, Coverage, Finding, Safety, Survey, repair};
+use crate::config::Level;
 use crate::project::{Blame, Project};
 use crate::words::count;
 
@@ -46,7 +47,11 @@ fn merge(project: &Project, batches: Vec<Vec<Finding>>) -> Vec<Finding> {
     for (index, batch) in batches.into_iter().enumerate() {
         findings.extend(batch.into_iter().filter(|finding| {
             let object = finding.about.as_ref().filter(|_| may_repeat).map(|about| blame.locate(about.span));
-            *first_batch.entry((finding.rule.id, finding.level, finding.location, object)).or_insert(index) == index
+            // Each overlay may break the same line in its own way, and every error has to be mended.
+            let detail = finding.object().filter(|_| may_repeat && finding.level == Level::Error);
+            let detail = detail.map(|id| finding.message.replace(&id.to_string(), ""));
+            let key = (finding.rule.id, finding.level, finding.location, object, detail);
+            *first_batch.entry(key).or_insert(index) == index
         }));
     }
     let place =

@@ -79,7 +79,8 @@ impl<'a> Cluster<'a> {
     /// Adds the node with its DaemonSets' pods, and sees whether the batch's pod then fits on it.
     fn try_shape(&mut self, batch: &Batch, pool: usize, shape: usize) -> Result<Grown<'a>, Failure> {
         let spec = &self.world.bundle.inventory.pools[pool];
-        let ordinal = (spec.min as usize + 1..).find(|&ordinal| self.find_node(&spec.node_name(ordinal)).is_none());
+        let size = self.nodes.iter().filter(|state| state.shape.is_some_and(|(own, _)| own == pool)).count();
+        let ordinal = (size + 1..).find(|&ordinal| self.find_node(&spec.node_name(ordinal)).is_none());
         let node = self.add_node(Cow::Owned(spec.node(shape, ordinal.unwrap_or_default())), Some((pool, shape)));
         let (mut queue, mut unplaced_agents) = (Queue::default(), Vec::new());
         for agent in self.daemon_pods(node) {

@@ -8,8 +8,9 @@ use super::plugins::{node_affinity, node_name};
 use super::preemption::{Candidate, Expendable};
 use super::queue::Queue;
 use super::{Batch, Cluster, NodeId, NotJudged, Placement, Preemption, Slot, Victim, Why};
+use crate::inventory::{Node, Pool};
 use crate::limits;
-use crate::manifest::PreemptionPolicy;
+use crate::manifest::{PreemptionPolicy, ResourceName};
 
 impl<'a> Cluster<'a> {
     /// The one node that a DaemonSet's pod may take.
@@ -31,11 +32,22 @@ impl<'a> Cluster<'a> {
             {
                 Some(NotJudged::Unknown)
             }
-            () if self.pods.len() >= limits::PODS => Some(NotJudged::PastLimit),
+            () if self.pods.len() >= limits::PODS || self.is_bound_to_pass_limit(batch) => Some(NotJudged::PastLimit),
             () if self.named_node(batch).is_some() => None,
             () if !spec.scheduling_gates.is_empty() => Some(NotJudged::Gated),
             () => spec.scheduler_name.as_ref().map(|_| NotJudged::OtherScheduler),
         }
+    }
+
+    /// Whether the batch alone is past the limit, with nodes to match. Finding that out pod by pod takes minutes.
+    fn is_bound_to_pass_limit(&self, batch: &Batch) -> bool {
+        let inventory = self.world.bundle.inventory;
+        let slots =
+            |node: &Node, nodes: u32| node.offers(&ResourceName::Pods).unwrap_or(0).saturating_mul(nodes.into());
+        let further =
+            |pool: &Pool| pool.shapes.first().map_or(0, |s| slots(&s.node, (pool.max - pool.min).min(limits::NODES)));
+        let all = inventory.nodes.iter().map(|node| slots(node, 1)).chain(inventory.pools.iter().map(further));
+        batch.count as usize > limits::PODS && all.fold(0, i64::saturating_add) > limits::PODS as i64
     }
 
     /// Finds a node for the batch's first pod: by the filters, else by preempting, else by growing a pool.

@@ -108,3 +108,11 @@ fn a_full_disk_is_an_error() {
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("cannot write to standard output"));
 }
+
+#[test]
+fn more_pods_than_the_limit_are_refused_when_nodes_could_hold_them() {
+    let text = deployment("2000000000", "{name: a, image: a, resources: {limits: {memory: 1Mi}}}");
+    let folder =
+        Scratch::new().with("in.yaml", text).with("podfit.yaml", POOL.replace("2,", "{min: 1, max: 1000000000},"));
+    assert_says(&folder.run("simulate"), 2, "500000");
+}

@@ -8,7 +8,7 @@ use crate::lint::rule::Check;
 use crate::lint::{Nodes, Rule, Selection, all_rules};
 use crate::manifest::{Body, Meta, Object};
 use crate::project::{Blame, Bundle, Project};
-use crate::source::{FileId, Span};
+use crate::source::{FileId, Provenance, Span};
 use crate::yaml;
 
 #[derive(Debug)]
@@ -43,7 +43,10 @@ impl Chances<'_> {
     fn had(&self, rule: &Rule, object: &Object, source: FileId) -> bool {
         let Project { config, sources, .. } = self.project;
         let is_whole = !matches!(object.body, Body::Partial) && object.meta.fatal_problem().is_none();
+        let may_lack_patches =
+            self.project.has_unrendered && sources[object.meta.file()].provenance != Provenance::Rendered;
         is_whole
+            && !may_lack_patches
             && !matches!(rule.check, Check::Suppression(_))
             && self.rules.iter().any(|ran| ran.id == rule.id)
             && (rule.nodes == Nodes::Unused || !self.without_nodes.contains(&object.meta.file()))

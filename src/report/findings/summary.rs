@@ -38,7 +38,12 @@ pub(super) fn gaps(run: Run<'_>) -> Vec<String> {
     let coverage = &run.outcome.coverage;
     let counted = [
         (coverage.without_inventory.len(), "workload", "Fit not checked", "there is no inventory; see `podfit init`"),
-        (coverage.unknown_priority.len(), "workload", "Priority unknown", "the class is not in the input"),
+        (
+            coverage.unknown_priority.len(),
+            "workload",
+            "Priority unknown",
+            "the class is not in the input, or its definitions differ",
+        ),
         (
             coverage.unresolved.len(),
             "workload",

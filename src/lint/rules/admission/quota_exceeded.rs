@@ -53,7 +53,9 @@ fn oversized<'a>(subject: &Subject<'a>) -> Option<Case<'a>> {
 
 /// The quota runs out before the workload has all its pods.
 fn crowded<'a>(subject: &Subject<'a>, model: &Model<'a>, size: &Size) -> Option<Case<'a>> {
-    let (admitted, wanted) = (subject.quota_cap?, model.world.wanted(subject)?);
+    // A hook may well run before the others exist.
+    let (admitted, wanted) =
+        (subject.quota_cap.filter(|_| subject.workload.hook.is_none())?, model.world.wanted(subject)?);
     let is_transient = subject.workload.is_transient();
     let outcome = match (subject.rejection(), admitted) {
         (Some(objection), _) => refused(subject.meta, objection.stage),

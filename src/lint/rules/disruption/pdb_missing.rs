@@ -16,7 +16,7 @@ fn check(model: &Model<'_>, report: &mut Report) {
         }
     }
     for subject in model.world.checked().filter(|subject| subject.workload.is_service()) {
-        let is_expendable = subject.running().is_none_or(|pod| pod.priority_value().is_some_and(|value| value < 0));
+        let is_expendable = subject.running().is_none() || subject.only_holds_room();
         let budget = lax.get(&subject.id);
         let Some(pods @ 2..) = subject.scale.least().filter(|_| !is_expendable && budget != Some(&None)) else {
             continue;

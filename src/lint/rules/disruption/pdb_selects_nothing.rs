@@ -64,7 +64,7 @@ fn may_make_unseen_pods(object: &Object) -> bool {
         Body::Workload(workload) => {
             !BUILT_IN.contains(&kind) || workload.labels.iter().any(|label| is_placeholder(&label.value))
         }
-        Body::Partial | Body::Reference(_) => true,
+        Body::Partial | Body::UnknownWorkload | Body::Reference(_) => true,
         _ => false,
     }
 }

@@ -18,7 +18,7 @@ fn check_deployment(subject: &Subject<'_>, update: RollingUpdate, model: &Model<
     let Some(Rollout { pace: Some(pace), progress: Progress::Pending(why), .. }) = model.rollout(subject) else {
         return;
     };
-    let Some(census) = why.census().filter(|_| pace.unavailable == 0) else { return };
+    let Some(census) = why.census().filter(|_| pace.unavailable == 0 && !subject.only_holds_room()) else { return };
     let (span, label, cure) = obstacle(subject, census);
     let rounding = match update.max_unavailable {
         Some(written) if written.is_zero() => (written.span, "and no old pod may go first".to_owned()),

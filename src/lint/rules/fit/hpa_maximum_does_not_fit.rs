@@ -1,13 +1,13 @@
 use rustc_hash::FxHashSet;
 
-use super::{explain, only_holds_room};
+use super::explain;
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = rule!("hpa-maximum-does-not-fit", Fit, Warning, Bundle(check)).nodes(Nodes::Required);
 
 fn check(model: &Model<'_>, report: &mut Report) {
     let checked: FxHashSet<_> = model.world.autoscalers.checked().map(|autoscaler| autoscaler.meta.span).collect();
-    for subject in model.world.checked().filter(|subject| !only_holds_room(subject)) {
+    for subject in model.world.checked().filter(|subject| !subject.only_holds_room()) {
         let Some((autoscaler, maximum)) = subject.scale.autoscaler.zip(subject.scale.peak()) else { continue };
         let pending = model.peak(subject).into_iter().flat_map(|peak| &peak.pending);
         let mut own = pending.filter(|pending| pending.subject().id == subject.id && pending.is_judged()).peekable();

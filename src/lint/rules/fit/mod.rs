@@ -21,10 +21,3 @@ pub const RULES: &[super::Rule] = &[
     request_exceeds_every_node::RULE,
     zone_loss_strands_pods::RULE,
 ];
-
-use crate::admission::Subject;
-
-/// Pods of negative priority only hold room for others, and are meant to be the ones left without a node.
-fn only_holds_room(subject: &Subject<'_>) -> bool {
-    subject.pod.priority_value().is_some_and(|priority| priority < 0)
-}

@@ -1,18 +1,21 @@
-use super::{explain, only_holds_room};
+use super::explain;
 use crate::lint::rules::prelude::*;
-use crate::manifest::Amount;
-use crate::scheduler::Why;
+use crate::manifest::{Amount, Controller};
+use crate::scheduler::{Unfit, Why};
 use crate::source::Span;
 
 pub const RULE: Rule = rule!("replicas-do-not-fit", Fit, Warning, Workload(check)).nodes(Nodes::Required);
 
 fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
-    if subject.workload.is_transient() || subject.controller().is_daemon_set() || only_holds_room(subject) {
+    if subject.workload.is_transient() || subject.controller().is_daemon_set() || subject.only_holds_room() {
         return;
     }
     let unplaced = model.unplaced(subject);
     let Some(why) = unplaced.first().map(|pending| &pending.why) else { return };
     if model.eligibility(subject).is_none_or(|nodes| nodes.eligible.is_empty()) {
+        return;
+    }
+    if is_bound_at_start(subject) || (waits_for_company(why) && !model.world.bundle.is_complete) {
         return;
     }
     let pods = explain::some_of(subject, unplaced.iter().fold(0, |sum, pending| pending.count.saturating_add(sum)));
@@ -23,6 +26,19 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
         .also_each(explain::short_requests(subject, why).filter_map(|request| spare_place(subject, model, request)))
         .also_each(explain::constraints(subject, why))
         .help(format!("{}. `podfit simulate` shows what each node holds.", explain::cure(why)));
+}
+
+/// Such a pod lacks a node only once it is preempted, which is the preemptor's finding.
+fn is_bound_at_start(subject: &Subject<'_>) -> bool {
+    subject.workload.controller == Controller::None && subject.pod.spec.node_name.is_some()
+}
+
+/// Whether every node that it could use has room, and only lacks a pod that may be out of sight.
+fn waits_for_company(why: &Why) -> bool {
+    let is_no_obstacle = |unfit: &Unfit| {
+        matches!(unfit, Unfit::Affinity | Unfit::NotNamed | Unfit::Cordoned | Unfit::Tainted | Unfit::NotSelected)
+    };
+    why.census().is_some_and(|census| census.has(&Unfit::Affinity) && census.reasons.keys().all(is_no_obstacle))
 }
 
 fn spare_place(subject: &Subject<'_>, model: &Model<'_>, request: &Amount) -> Option<(Span, String)> {

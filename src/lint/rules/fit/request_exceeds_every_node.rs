@@ -1,9 +1,11 @@
 use super::explain;
 use crate::admission::Part;
+use crate::inventory::Node;
 use crate::lint::rules::prelude::*;
-use crate::manifest::{Amount, Origin, Role};
+use crate::manifest::{Amount, Origin, Role, Taint};
 use crate::model::Misfit;
-use crate::source::Span;
+use crate::scheduler::shortages;
+use crate::source::{Span, Spanned};
 
 pub const RULE: Rule = rule!("request-exceeds-every-node", Fit, Error, Workload(check))
     .nodes(Nodes::Required)
@@ -32,7 +34,12 @@ fn too_large(subject: &Subject<'_>, model: &Model<'_>, misfit: &Misfit<'_>, repo
     let request = misfit.shortage.request;
     let may_tolerate_more = subject.pod.has_unseen_runtime_class
         && model.eligibility(subject).is_some_and(|nodes| nodes.matching.len() > nodes.eligible.len());
-    let is_certain = misfit.is_certain() && !may_tolerate_more;
+    let barred = barred_node(subject, model);
+    // Admission may add the toleration of a device that the pod asks for.
+    let may_be_let_in =
+        barred.is_some_and(|(_, taint)| request.name.is_extended() && taint.key == request.name.as_str());
+    let may_be_larger = misfit.node.leeway.may_hold(&request.name, *request.quantity);
+    let is_certain = misfit.is_certain() && !may_tolerate_more && !may_be_let_in && !may_be_larger;
     let verb = if is_certain { "will" } else { "may" };
     let message = format!("{subject} {verb} stay Pending: no node that it can use is large enough");
     let (span, label) =
@@ -41,8 +48,19 @@ fn too_large(subject: &Subject<'_>, model: &Model<'_>, misfit: &Misfit<'_>, repo
         .label(explain::request_label(subject, request))
         .also_each(other_parts(subject, request))
         .also(span, label)
-        .help(help(subject, misfit))
+        .also_each(barred.map(|(node, taint)| {
+            (taint.span, format!("{} would hold it, but for this taint", explain::node_like(node)))
+        }))
+        .help(barred.map_or_else(|| help(subject, misfit), |(_, taint)| format!("tolerate `{taint}`, or ask for less")))
         .level_if(!is_certain, Level::Warning);
+}
+
+/// A node that is large enough, and the taint that keeps the pod off it.
+fn barred_node<'a>(subject: &Subject<'_>, model: &Model<'a>) -> Option<(&'a Node, &'a Spanned<Taint>)> {
+    let size = subject.pod.size.as_ref()?;
+    let large =
+        model.eligibility(subject)?.matching.iter().filter(|node| shortages(size, node, |_| 0).next().is_none());
+    large.copied().find_map(|node| Some((node, node.repelling_taint(&subject.pod.spec)?)))
 }
 
 fn crowded_out(subject: &Subject<'_>, model: &Model<'_>, misfit: &Misfit<'_>, report: &mut Report) {

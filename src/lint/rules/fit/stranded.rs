@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::only_holds_room;
 use crate::admission::SubjectId;
 use crate::lint::rules::prelude::*;
 use crate::model::Loss;
@@ -19,7 +18,7 @@ pub struct Stranded<'m, 'a> {
 /// The service that answers for a pod, if it is meant to survive and starts at full strength.
 pub fn service_of<'a>(model: &Model<'a>, pod: &'a Subject<'a>) -> Option<&'a Subject<'a>> {
     let owner = model.answering_for(pod)?;
-    (owner.workload.is_service() && !only_holds_room(owner) && !model.is_below_strength(owner)).then_some(owner)
+    (owner.workload.is_service() && !owner.only_holds_room() && !model.is_below_strength(owner)).then_some(owner)
 }
 
 /// For each service, the first of the losses that strand the most of it. Replacements of preempted pods count too.

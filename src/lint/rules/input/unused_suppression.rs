@@ -26,6 +26,6 @@ fn check(unused: &Unused<'_>, report: &mut Report) {
         Fault::Idle { text: Some(span), .. } => finding
             .label("the rule finds nothing here")
             .help("remove it, or it will hide a future finding. A comment covers its own line, or the node below it.")
-            .fix(Safety::Safe, [Edit::Erase { span }]),
+            .fix(Safety::Unsafe, [Edit::Erase { span }]),
     };
 }

@@ -54,6 +54,7 @@ fn companions(subject: &Subject<'_>, model: &Model<'_>) -> Option<Vec<SubjectId>
         return None;
     }
     let found = model.world.select(&Namespaces::only(subject.namespace()), selectors.first()?).into_iter();
+    let found = found.filter(|other| other.scale.usual() != Some(0));
     Some(found.filter(|other| selectors.iter().all(|s| s.matches(&other.pod.labels))).map(|other| other.id).collect())
 }
 

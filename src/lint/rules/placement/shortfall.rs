@@ -29,8 +29,9 @@ impl<'s> Surplus<'s> {
         let usual = subject.scale.usual()?;
         if usual > room {
             let simulation = model.simulation().filter(|simulation| !simulation.is_whole(subject))?;
-            let is_certain =
-                simulation.pending_of(subject).any(Pending::is_judged) && !subject.pod.has_unseen_runtime_class;
+            let is_certain = simulation.pending_of(subject).any(Pending::is_judged)
+                && !subject.pod.has_unseen_runtime_class
+                && !rests_on_guessed_zones(subject, model);
             return Some(Self {
                 subject,
                 room,
@@ -59,6 +60,15 @@ impl<'s> Surplus<'s> {
             .also_each(self.span.map(|span| (span, demand)))
             .level_if(!self.is_certain, Level::Warning)
     }
+}
+
+fn rests_on_guessed_zones(subject: &Subject<'_>, model: &Model<'_>) -> bool {
+    let spec = &subject.pod.spec;
+    let repelled = spec.pod_anti_affinity.required.iter().map(|term| &term.topology_key);
+    let nodes = model.eligibility(subject).map_or(&[][..], |nodes| &nodes.eligible);
+    repelled
+        .chain(spec.spread.iter().map(|spread| &spread.topology_key))
+        .any(|key| nodes.iter().any(|n| n.leeway.is_guessed(key)))
 }
 
 /// Calls `explain` for each node whose failure leaves a replica of a suspect Pending, with `reason` among the

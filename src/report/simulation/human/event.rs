@@ -79,7 +79,7 @@ fn detail(fates: &[&Fate<'_>], event: &Event, halt: Option<Halt>) -> Option<(Ton
             let names = words::quoted_list(budgets.iter().map(|budget| &budget.meta.id.name));
             return Some((Tone::Bad, format!("{names} select it, and eviction fails under more than one budget")));
         }
-        Outcome::Pending => (Tone::Bad, "its replacement has no node"),
+        Outcome::Pending => (Tone::Bad, "its replacement has no working node"),
         Outcome::Stuck => (Tone::Bad, "Terminating, and not replaced until the node is deleted"),
         Outcome::Lost if pod.subject.controller() == Controller::None => (Tone::Bad, "it has no controller"),
         Outcome::Lost => (Tone::Bad, "its DaemonSet no longer targets the node"),
