@@ -41,7 +41,9 @@ fn too_large(subject: &Subject<'_>, model: &Model<'_>, misfit: &Misfit<'_>, repo
     let may_be_larger = misfit.node.leeway.may_hold(&request.name, *request.quantity);
     let is_certain = misfit.is_certain() && !may_tolerate_more && !may_be_let_in && !may_be_larger;
     let verb = if is_certain { "will" } else { "may" };
-    let message = format!("{subject} {verb} stay Pending: no node that it can use is large enough");
+    let lack =
+        if misfit.shortage.available.is_zero() { format!("has `{}`", request.name) } else { "is large enough".into() };
+    let message = format!("{subject} {verb} stay Pending: no node that it can use {lack}");
     let (span, label) =
         explain::allocatable_place(misfit, &format!("the closest fit, {},", explain::node_like(misfit.node)));
     explain::add_at(report, subject, request, message)
