@@ -41,10 +41,10 @@ def build(*target: str) -> Path:
     return next(Path(m["executable"]) for m in built if m.get("executable") and m["target"]["name"] == target[-1])
 
 
-def files(podfit: Path, scratch: Path) -> Iterator[Row]:
+def files(podfit: Path, bare_parser: Path | None, scratch: Path) -> Iterator[Row]:
     few = inputs.as_folder(scratch / "few", inputs.applications(2_000))
     work = "`check`, 2,000 files"
-    ours, parser = side_by_side([podfit, few], [build("--bench", "bare_parser"), few], runs=15)
+    ours, parser = side_by_side([podfit, few], [bare_parser or build("--bench", "bare_parser"), few], runs=15)
     times = ours.cpu / parser.cpu
     yield Row(work, f"{ours.cpu:.3f} s, {times:.2f} times the bare parser", "at most 2", times <= 2)
     if shutil.which("kubectl"):
@@ -110,13 +110,15 @@ def main() -> None:
     parser.add_argument("--corpus", type=Path, help="a folder of real manifests, for the comparison with trivy")
     parser.add_argument("--real-deployments", type=int, default=100, help="how many kube-scheduler places (0: none)")
     parser.add_argument("--only", choices=["files", "findings", "corpus", "clusters"], action="append")
+    parser.add_argument("--podfit", type=Path, help="a binary to measure, in place of a new build")
+    parser.add_argument("--bare-parser", type=Path, help="likewise for the bare parser")
     options = parser.parse_args()
-    podfit = build("--bin", "podfit")
+    podfit = options.podfit or build("--bin", "podfit")
     print("| Work | CPU time | Goal | Met |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         parts = {
-            "files": files(podfit, scratch),
+            "files": files(podfit, options.bare_parser, scratch),
             "findings": findings(podfit, scratch),
             "corpus": corpus(podfit, options.corpus, scratch),
             "clusters": clusters(podfit, options.real_deployments, scratch),
