@@ -14,7 +14,7 @@ use crate::words;
 pub(super) struct Args {
     /// Files and folders; `-` is standard input [default: .]
     #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// A file that describes the nodes, in place of the config's. May be repeated.
     #[arg(long, value_name = "FILE", help_heading = "Input")]
     inventory: Vec<PathBuf>,

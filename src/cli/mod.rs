@@ -15,6 +15,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use self::console::{Console, Failure};
+use crate::source::InputError;
 
 /// Says what Kubernetes will do with your manifests: who is admitted, where pods land, and who is evicted.
 #[derive(Debug, Parser)]
@@ -71,7 +72,11 @@ type Result<T = Status> = std::result::Result<T, Failure>;
 pub fn run() -> ExitCode {
     let Cli { command, check, color } = Cli::parse();
     let console = Console::new(color);
+    let late_command = check.late_command().filter(|_| command.is_none());
     let result = match command.unwrap_or(Command::Check(check)) {
+        _ if late_command.is_some() => {
+            Err(InputError::new("the command must come before its options").maybe_help(late_command).into())
+        }
         Command::Check(args) => check::run(&args, &console),
         Command::Pods(args) => pods::run(&args, &console),
         Command::Simulate(args) => simulate::run(&args, &console),

@@ -91,7 +91,9 @@ fn mistakes_on_the_command_line_get_a_suggestion() {
     let folder = Scratch::new().with("job.yaml", unbounded("job"));
     snapshot!(
         "bad-arguments",
-        ["jobs.yaml", "--select resource", "--inventory job.txt"].map(|a| folder.run(a).to_string()).join("\n")
+        ["jobs.yaml", "--select resource", "--inventory job.txt", "--complete pods"]
+            .map(|a| folder.run(a).to_string())
+            .join("\n")
     );
 }
 

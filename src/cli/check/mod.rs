@@ -40,6 +40,15 @@ pub(super) struct Args {
     outputs: outputs::Args,
 }
 
+impl Args {
+    /// What to type instead, if the first path is no file but the name of a command that came after an option.
+    pub fn late_command(&self) -> Option<String> {
+        let word = self.input.paths.first().filter(|path| !path.exists())?;
+        let is_command = <super::Command as clap::Subcommand>::has_subcommand(word.to_str()?);
+        is_command.then(|| format!("write `podfit {} …`", word.display()))
+    }
+}
+
 pub(super) fn run(args: &Args, console: &Console) -> Result {
     let mut project = args.input.load()?;
     let settings = &project.config.settings;
