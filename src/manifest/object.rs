@@ -163,6 +163,8 @@ views! {
 pub struct Manifest {
     pub objects: Vec<Object>,
     pub errors: Vec<SyntaxError>,
+    /// Documents that are no object. Among objects they stop kubectl, and by themselves they are some other file.
+    pub(super) strangers: Vec<Span>,
     /// Anchored values that an alias repeats.
     pub aliased: Vec<Span>,
 }

@@ -14,6 +14,8 @@ pub struct Piece<'a> {
     /// The whole file.
     pub(super) source: &'a str,
     pub span: Span,
+    /// Whether kubectl reads it as JSON, and not as YAML.
+    pub(super) is_json: bool,
     /// What follows the `---` that ends this piece, when it is more than a comment.
     bad_separator: Option<Span>,
 }
@@ -37,9 +39,10 @@ impl<'a> Piece<'a> {
 pub fn pieces(file: FileId, source: &str) -> Vec<Piece<'_>> {
     let piece = |range: Range<usize>, bad_separator| {
         let bom = if source[range.clone()].starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
-        Piece { source, span: Span::new(file, range.start + bom..range.end), bad_separator }
+        Piece { source, span: Span::new(file, range.start + bom..range.end), is_json: false, bad_separator }
     };
-    let mut pieces: Vec<_> = json_values(source).into_iter().map(|range| piece(range, None)).collect();
+    let mut pieces: Vec<_> =
+        json_values(source).into_iter().map(|range| Piece { is_json: true, ..piece(range, None) }).collect();
     let yaml = pieces.last().map_or(0, |last| last.span.end as usize);
     let mut start = yaml;
     for dashes in memchr::memmem::find_iter(&source.as_bytes()[yaml..], "---").map(|offset| yaml + offset) {

@@ -6,6 +6,7 @@ mod frame;
 mod parse;
 mod path;
 mod scalar;
+mod strict;
 mod tree;
 pub mod typed;
 

@@ -6,7 +6,7 @@ use granit_parser::{ErrorKind, Event, Parser, ScanError, StructureStyle};
 
 use super::build::{self, Builder};
 use super::tree::Shape;
-use super::{Document, DropCause, Dropped, Piece, SyntaxError};
+use super::{Document, DropCause, Dropped, Piece, SyntaxError, strict};
 use crate::limits;
 use crate::source::Span;
 
@@ -56,7 +56,15 @@ pub(super) fn document(piece: Piece<'_>, depth: Depth) -> Result<Option<Document
     let mut attempts = (REPAIR_BUDGET / original.len().max(1)).clamp(2, 1000);
     loop {
         let (error, in_flow) = match read(piece, &repaired, depth) {
-            Ok(document) => return Ok(document),
+            Ok(document) => {
+                // Each look costs a parse of all that comes before, and one such line is nearly always all there is.
+                let text = repaired.text.as_deref().unwrap_or(original);
+                let mut tabs = strict::idle_tab_lines(if piece.is_json { "" } else { original }).take(4);
+                let stray = tabs.find(|&line| !is_inside_quotes_or_brackets(&text[..line]));
+                return stray.map_or(Ok(document), |tab| {
+                    Err(refuse(tab, "a line may not start with a tab, even an empty one".into()))
+                });
+            }
             Err(Failure::Refused(error)) => return Err(error),
             Err(Failure::Scan { error, in_flow }) => (error, in_flow),
         };
@@ -121,11 +129,22 @@ fn read<'a>(piece: Piece<'a>, repaired: &Repaired, depth: Depth) -> Result<Optio
                     Some(suffix) => matches!(suffix, Some("int" | "float" | "bool" | "null")),
                     None => style.is_plain() || style.is_omitted(),
                 };
+                let fault = match original.get(local.clone()).filter(|_| !piece.is_json) {
+                    Some(written) if style.is_double_quoted() => strict::foreign_escape(written),
+                    Some(written) if style.is_plain() && flow_depth > 0 => strict::bad_in_flow(written),
+                    _ => None,
+                };
+                if let Some(message) = fault {
+                    return Err(SyntaxError::new(Span::new(piece.span.file, at), message).into());
+                }
                 let is_swapped = repaired.swapped.iter().any(|offset| local.contains(offset));
                 let value = if is_swapped { original.get(local.clone()).unwrap_or(&value) } else { &value };
                 let (value, at) = if style.is_omitted() { ("", at.start..at.start) } else { (value, at.clone()) };
                 builder.scalar(value, plain, at, anchor_id)?;
+                // After a root that is a scalar, the parser may yet find that it was the start of a mistake.
+                continue;
             }
+            Event::DocumentEnd { .. } => break,
             Event::Alias { anchor_id, .. } => builder.alias(anchor_id, at.clone())?,
             _ => continue,
         }
@@ -184,6 +203,11 @@ impl Repaired {
                 let indent = line.len() - line.trim_start_matches([' ', '\t']).len();
                 let is_allowed = in_flow || indent == line.len() || is_inside_quotes_or_brackets(&text[..line_start]);
                 (is_allowed && line[..indent].contains('\t')).then_some((line_start..line_start + indent, " "))?
+            }
+            // No value that podfit reads has `\'`, so it does not matter that the quote comes out doubled.
+            ErrorKind::UnknownQuotedScalarEscape { .. } => {
+                let backslash = offset + text[offset..].find("\\'")?;
+                (backslash..backslash + 1, "'")
             }
             _ => return None,
         };

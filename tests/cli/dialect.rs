@@ -76,3 +76,27 @@ fn the_encoding_of_a_manifest_a_config_or_an_inventory_changes_nothing() {
     assert!(plain.contains("pod.yaml:10:23: error[request-exceeds-every-node]"), "{plain}");
     forms.iter().for_each(|form| assert_eq!(run(form), plain));
 }
+
+/// Each verdict is that of kubectl 1.34.
+#[test]
+fn the_edges_of_the_dialect_are_kubectls() {
+    let pod = "apiVersion: v1\nkind: Pod\nspec: {containers: [{name: a, image: a}]}\nmetadata:\n  name: a\n";
+    let endings = [
+        ("  annotations: {a: \"it\\'s\"}\n", true),
+        ("  annotations: {a: \"C:\\\\/x\"}\n", true),
+        ("  annotations: {\n\t\n    a: b}\n", true),
+        ("  annotations: {a: \"x\\/y\"}\n", false),
+        ("  annotations: {a: \"\\ud83d\\ude00\"}\n", false),
+        ("  annotations: {a: http://x/?y}\n", false),
+        ("  annotations: {prometheus.io/port: 9090}\n", false),
+        ("  namespace: 12\n", false),
+        ("\t\n", false),
+        ("\t# note\n", false),
+        ("---\nnote: no object\n", false),
+        ("---\napiVersion: v1\nmetadata: {name: b}\nspec: {}\n", false),
+    ];
+    for (ending, is_accepted) in endings {
+        let output = Scratch::new().with("pod.yaml", format!("{pod}{ending}")).run("--fail-on error pod.yaml");
+        assert_eq!(output.code, i32::from(!is_accepted), "{ending:?}: {output}");
+    }
+}

@@ -23,6 +23,9 @@ impl Decoder {
             None => options.namespace.clone(),
         };
         self.note_ignored_rules(root);
+        if known.is_some() {
+            self.expect_strings(root);
+        }
         let labels = metadata.and_then(|metadata| metadata.get("labels")).filter(|_| known.is_some());
         Meta {
             id: Identity { kind: kind.into(), namespace, name: name.map(Node::text).unwrap_or_default().into() },
@@ -33,6 +36,16 @@ impl Decoder {
             ignored_rules: Vec::new(),
             problems: Vec::new(),
             dropped: Vec::new(),
+        }
+    }
+
+    /// An unquoted number or boolean here makes the whole object undecodable.
+    pub(super) fn expect_strings(&mut self, holder: Node<'_>) {
+        let Some(metadata) = holder.get("metadata") else { return };
+        let annotations = metadata.get("annotations").into_iter().flat_map(Node::entries).map(|entry| entry.value);
+        let names = ["name", "namespace"].into_iter().filter_map(|field| metadata.get(field));
+        for value in annotations.chain(names).filter(|value| value.as_str().is_none()) {
+            self.string(value);
         }
     }
 

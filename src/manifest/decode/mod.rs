@@ -48,7 +48,12 @@ impl Options {
 /// Reads every document of a text. One that is broken does not stop the others.
 pub fn read(file: FileId, text: &str, options: &Options) -> Manifest {
     let pieces = yaml::pieces(file, text);
-    in_batches(&pieces, |piece, manifest| read_piece(*piece, options, manifest))
+    let mut manifest = in_batches(&pieces, |piece, manifest| read_piece(*piece, options, manifest));
+    if manifest.objects.iter().any(|object| !matches!(object.body, Body::Other { .. })) {
+        let strangers = manifest.strangers.drain(..);
+        manifest.errors.extend(strangers.map(|span| SyntaxError::new(span, "it lacks an `apiVersion` or a `kind`")));
+    }
+    manifest
 }
 
 fn in_batches<T: Sync>(parts: &[T], read: impl Fn(&T, &mut Manifest) + Sync) -> Manifest {
@@ -69,6 +74,7 @@ impl Manifest {
     fn append(&mut self, mut other: Self) {
         self.objects.append(&mut other.objects);
         self.errors.append(&mut other.errors);
+        self.strangers.append(&mut other.strangers);
         self.aliased.append(&mut other.aliased);
     }
 }
@@ -83,7 +89,7 @@ fn read_piece(piece: Piece<'_>, options: &Options, manifest: &mut Manifest) {
     let root = document.root();
     let first = manifest.objects.len();
     match (root.str_at("kind"), root.get("items")) {
-        (Some(kind), Some(items)) if items.is_sequence() && root.get("apiVersion").is_some() => {
+        (Some(kind), Some(items)) if items.is_sequence() && (kind == "List" || root.get("apiVersion").is_some()) => {
             let inherited = (root.str_at("apiVersion"), kind.strip_suffix("List").filter(|kind| !kind.is_empty()));
             let items: Vec<_> = items.items().collect();
             manifest.append(in_batches(&items, |item, manifest| read_item(*item, inherited, options, manifest)));
@@ -108,7 +114,13 @@ fn read_piece(piece: Piece<'_>, options: &Options, manifest: &mut Manifest) {
 fn read_item(root: Node<'_>, inherited: (Option<&str>, Option<&str>), options: &Options, manifest: &mut Manifest) {
     let (Some(version), Some(kind)) = (root.str_at("apiVersion").or(inherited.0), root.str_at("kind").or(inherited.1))
     else {
-        return;
+        let lacking = ["apiVersion", "kind"].into_iter().filter(|field| root.str_at(field).is_none());
+        return match lacking.collect::<Vec<_>>()[..] {
+            [field] if root.get("metadata").is_some() && root.get("spec").is_some() => {
+                manifest.errors.push(SyntaxError::new(root.head(), format!("the object has no `{field}`")));
+            }
+            _ => manifest.strangers.push(root.head()),
+        };
     };
     if kind.ends_with("List") {
         if root.get("items").is_some() {

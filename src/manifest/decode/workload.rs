@@ -48,6 +48,7 @@ impl Decoder {
         self.strays(root.get("spec").filter(|_| kind == Kind::CronJob), &stray::WORKLOAD);
         self.strays(Some(template), &stray::TEMPLATE);
         self.note_ignored_rules(template);
+        self.expect_strings(template);
         workload.labels = template.at("metadata.labels").map(|labels| self.labels(labels)).unwrap_or_default();
         workload.selector = spec.entry("selector").map(|entry| match kind {
             Kind::ReplicationController => entry.key.span().with(Selector::of(&self.labels(entry.value))),
