@@ -33,6 +33,7 @@ mod rules_capacity;
 mod rules_disruption;
 mod rules_placement;
 mod scenarios;
+mod scheduling;
 mod setup;
 mod simulate;
 mod suppression;
