@@ -205,7 +205,7 @@ impl Repaired {
                 (is_allowed && line[..indent].contains('\t')).then_some((line_start..line_start + indent, " "))?
             }
             // No value that podfit reads has `\'`, so it does not matter that the quote comes out doubled.
-            ErrorKind::UnknownQuotedScalarEscape { .. } => {
+            ErrorKind::UnknownQuotedScalarEscape => {
                 let backslash = offset + text[offset..].find("\\'")?;
                 (backslash..backslash + 1, "'")
             }
