@@ -35,6 +35,19 @@ pub(super) fn nearest<'c, T>(sources: &Sources, from: FileId, all: &'c [T], file
     all.iter().filter(|other| Some(distance(other)) == least).collect()
 }
 
+impl<'a, T: PartialEq> Resolved<'a, T> {
+    /// The nearest of the alternatives to `user`, if the nearest agree.
+    pub(super) fn among(sources: &Sources, alternatives: &[Stored<'a, T>], user: &Meta) -> Self {
+        if let [only] = alternatives {
+            return Self::One(*only);
+        }
+        match nearest(sources, user.file(), alternatives, |object| object.meta.file()).split_first() {
+            Some((first, rest)) if rest.iter().all(|other| other.body == first.body) => Self::One(**first),
+            _ => Self::Ambiguous,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Catalog<'a, T> {
     sources: &'a Sources,
@@ -73,21 +86,15 @@ impl<'a, T: PartialEq> Catalog<'a, T> {
 
     /// What `name` means to `user`. The namespace is empty for a cluster-scoped kind.
     pub fn get(&self, namespace: &str, name: &str, user: &Meta) -> Option<Resolved<'a, T>> {
-        Some(self.resolve(self.named.get(namespace)?.get(name)?, user))
+        Some(Resolved::among(self.sources, self.named.get(namespace)?.get(name)?, user))
     }
 
     /// Each name of a namespace, as `user` sees it.
     pub fn in_namespace(&self, namespace: &str, user: &Meta) -> impl Iterator<Item = Resolved<'a, T>> {
-        self.named.get(namespace).into_iter().flat_map(BTreeMap::values).map(|all| self.resolve(all, user))
-    }
-
-    fn resolve(&self, alternatives: &[Stored<'a, T>], user: &Meta) -> Resolved<'a, T> {
-        if let [only] = alternatives {
-            return Resolved::One(*only);
-        }
-        match nearest(self.sources, user.file(), alternatives, |object| object.meta.file()).split_first() {
-            Some((first, rest)) if rest.iter().all(|other| other.body == first.body) => Resolved::One(**first),
-            _ => Resolved::Ambiguous,
-        }
+        self.named
+            .get(namespace)
+            .into_iter()
+            .flat_map(BTreeMap::values)
+            .map(|all| Resolved::among(self.sources, all, user))
     }
 }

@@ -26,7 +26,7 @@ pub use controller::{daemon_set_targets, is_controller_label};
 pub use limit_range::{Bound, Breach, Violation};
 pub use objection::{Fault, Invalid, Objection, Reason, Stage};
 pub use pod::{Pod, Size};
-pub use priority::{ClassFault, Priority, PrioritySource, class_fault};
+pub use priority::{BUILT_IN_CLASSES, ClassFault, Priority, PrioritySource, class_fault};
 pub use qos::QosClass;
 pub use quota::{Account, Excess, Overrun};
 pub use requests::aggregate;

@@ -8,6 +8,7 @@ use crate::source::{Span, Spanned, Str};
 const HIGHEST_USER_VALUE: i64 = 1_000_000_000;
 const NODE_CRITICAL: (&str, i32) = ("system-node-critical", 2_000_001_000);
 const CLUSTER_CRITICAL: (&str, i32) = ("system-cluster-critical", 2_000_000_000);
+pub const BUILT_IN_CLASSES: [&str; 2] = [CLUSTER_CRITICAL.0, NODE_CRITICAL.0];
 
 fn built_in(name: &str) -> Option<i32> {
     [NODE_CRITICAL, CLUSTER_CRITICAL].into_iter().find(|(known, _)| *known == name).map(|(_, value)| value)

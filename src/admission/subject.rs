@@ -119,6 +119,11 @@ impl<'a> Subject<'a> {
         self.pod.priority_value().is_some_and(|priority| priority < 0)
     }
 
+    /// Whether it is a Pod that is on a node from the start.
+    pub fn is_bound(&self) -> bool {
+        self.workload.controller == Controller::None && self.pod.spec.node_name.is_some()
+    }
+
     pub fn namespace(&self) -> &'a str {
         &self.meta.id.namespace
     }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::admit::{Outcome, Policies, pod_stage};
 use super::catalog::nearest;
 use super::selection::LabelIndex;
-use super::{Account, Catalog, Objection, Part, Reason, Scale, Subject, SubjectId, daemon_set_targets};
+use super::{Account, Catalog, Objection, Part, Reason, Resolved, Scale, Subject, SubjectId, daemon_set_targets};
 use crate::manifest::{Autoscaler, Budget, Controller, Hook, Identity, Meta, Object, Replicas, Service, Stored};
 use crate::project::{Bundle, Standing};
 use crate::source::Span;
@@ -167,11 +167,9 @@ impl<'a> World<'a> {
         }
         for subject in &mut self.subjects {
             let Some(all) = by_target.get(&subject.meta.id) else { continue };
-            match nearest(self.bundle.sources, subject.meta.file(), all, |one| one.meta.file()).split_first() {
-                Some((first, rest)) if rest.iter().all(|other| other.body == first.body) => {
-                    subject.scale.autoscaler = Some(**first);
-                }
-                _ => subject.scale.declared = Replicas::Unknown,
+            match Resolved::among(self.bundle.sources, all, subject.meta) {
+                Resolved::One(autoscaler) => subject.scale.autoscaler = Some(autoscaler),
+                Resolved::Ambiguous => subject.scale.declared = Replicas::Unknown,
             }
         }
     }

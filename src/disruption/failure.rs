@@ -91,8 +91,12 @@ pub fn fail<'a>(cluster: &mut Cluster<'a>, nodes: &[NodeId]) -> Disruption<'a> {
 
 /// For each failed node, what keeps its pods from being evicted.
 fn halts(cluster: &Cluster<'_>, failed: &[NodeId]) -> Vec<Option<Halt>> {
-    if failed.len() == cluster.node_ids().len() || failed.len() <= 2 {
-        return vec![(failed.len() == cluster.node_ids().len()).then_some(Halt::EveryNodeIsDown); failed.len()];
+    if failed.len() == cluster.node_ids().len() {
+        return vec![Some(Halt::EveryNodeIsDown); failed.len()];
+    }
+    // Spares the what-if of each single node a count of every zone.
+    if failed.len() <= 2 {
+        return vec![None; failed.len()];
     }
     let zone = |node: NodeId| cluster.node(node).labels.get(keys::ZONE);
     let mut zones: FxHashMap<_, (usize, usize)> = FxHashMap::default();

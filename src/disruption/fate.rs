@@ -55,8 +55,7 @@ impl<'a> Disruption<'a> {
 
     /// Queues replacements, along with those that still wait.
     pub(super) fn replace(&mut self, cluster: &mut Cluster<'a>, replacements: Vec<Batch>) {
-        let waiting: Vec<_> = self.settlement.pending.drain(..).filter_map(|pending| cluster.retry(&pending)).collect();
-        self.settlement.append(cluster.settle(waiting.into_iter().chain(replacements)));
+        cluster.settle_further(&mut self.settlement, replacements);
     }
 
     /// Gives each replaced pod the node on which its replacement ends up.

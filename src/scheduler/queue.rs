@@ -99,6 +99,15 @@ impl<'a> Cluster<'a> {
         Settlement { pending: failed.into_iter().map(pending).collect(), ..queue.settlement }
     }
 
+    /// Adds to a settlement. The pods that it left Pending queue again, ahead of `batches`.
+    pub fn settle_further(&mut self, settlement: &mut Settlement<'a>, batches: Vec<Batch>) {
+        let again = |Pending { first, count, .. }: Pending<'_>| {
+            Some(Batch { template: self.templates.current(first.subject.id)?, first: first.slot, count })
+        };
+        let waiting: Vec<_> = settlement.pending.drain(..).filter_map(again).collect();
+        settlement.append(self.settle(waiting.into_iter().chain(batches)));
+    }
+
     pub(super) fn first_of(&self, batch: &Batch) -> PodRef<'a> {
         PodRef { subject: self.templates.all[batch.template].subject, slot: batch.first.clone() }
     }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::cluster::Life;
 use super::{Batch, Cluster, Pending, Settlement, Slot};
 use crate::admission::{Subject, SubjectId, World, daemon_set_targets};
-use crate::manifest::{Controller, PodStatus};
+use crate::manifest::PodStatus;
 use crate::project::Standing;
 use crate::source::Str;
 
@@ -19,26 +19,20 @@ pub struct Simulation<'a> {
     pending: FxHashMap<SubjectId, Vec<usize>>,
 }
 
-/// Whether it is a Pod that is on a node from the start.
-fn is_bound(subject: &Subject<'_>) -> bool {
-    subject.workload.controller == Controller::None && subject.pod.spec.node_name.is_some()
-}
-
 impl<'a> Simulation<'a> {
     /// With `is_tracing`, each placement records its feasible nodes.
     pub fn run(world: &'a World<'a>, is_tracing: bool) -> Self {
         let mut cluster = Cluster::empty(world, is_tracing);
         // Hooks come and go around a release, and are no part of the steady state.
         let lasting = world.applied().filter(|subject| subject.running().is_some() && subject.workload.hook.is_none());
-        let (bound, unbound): (Vec<_>, Vec<_>) = lasting.partition(|subject| is_bound(subject));
+        let (bound, unbound): (Vec<_>, Vec<_>) = lasting.partition(|subject| subject.is_bound());
         let astray = cluster.bind_existing(bound);
         let mut settlement = Settlement::default();
         let (running, new): (Vec<_>, Vec<_>) = unbound.into_iter().partition(|s| s.standing == Standing::Running);
         for wave in [running, new] {
             // What the first wave left Pending competes with the second.
-            let waiting: Vec<_> = settlement.pending.drain(..).filter_map(|pending| cluster.retry(&pending)).collect();
             let batches: Vec<_> = wave.into_iter().flat_map(|subject| cluster.initial_pods(subject)).collect();
-            settlement.append(cluster.settle(waiting.into_iter().chain(batches)));
+            cluster.settle_further(&mut settlement, batches);
         }
         settlement.pending.sort_by(|a, b| (a.subject().id, &a.first.slot).cmp(&(b.subject().id, &b.first.slot)));
         let mut pending: FxHashMap<_, Vec<_>> = FxHashMap::default();
@@ -99,11 +93,5 @@ impl<'a> Cluster<'a> {
             .take(admitted as usize)
             .filter_map(|node| pod(&node.name))
             .collect()
-    }
-
-    /// The same pods, to be queued again.
-    pub fn retry(&self, pending: &Pending<'_>) -> Option<Batch> {
-        let template = self.templates.current(pending.subject().id)?;
-        Some(Batch { template, first: pending.first.slot.clone(), count: pending.count })
     }
 }

@@ -1,6 +1,6 @@
 use super::explain;
 use crate::lint::rules::prelude::*;
-use crate::manifest::{Amount, Controller};
+use crate::manifest::Amount;
 use crate::scheduler::{Unfit, Why};
 use crate::source::Span;
 
@@ -15,7 +15,8 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     if model.eligibility(subject).is_none_or(|nodes| nodes.eligible.is_empty()) {
         return;
     }
-    if is_bound_at_start(subject) || (waits_for_company(why) && !model.world.bundle.is_complete) {
+    // A bound pod lacks a node only once it is preempted, which is the preemptor's finding.
+    if subject.is_bound() || (waits_for_company(why) && !model.world.bundle.is_complete) {
         return;
     }
     let pods = explain::some_of(subject, unplaced.iter().fold(0, |sum, pending| pending.count.saturating_add(sum)));
@@ -26,11 +27,6 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
         .also_each(explain::short_requests(subject, why).filter_map(|request| spare_place(subject, model, request)))
         .also_each(explain::constraints(subject, why))
         .help(format!("{}. `podfit simulate` shows what each node holds.", explain::cure(why)));
-}
-
-/// Such a pod lacks a node only once it is preempted, which is the preemptor's finding.
-fn is_bound_at_start(subject: &Subject<'_>) -> bool {
-    subject.workload.controller == Controller::None && subject.pod.spec.node_name.is_some()
 }
 
 /// Whether every node that it could use has room, and only lacks a pod that may be out of sight.

@@ -1,10 +1,8 @@
-use crate::admission::Reason;
+use crate::admission::{BUILT_IN_CLASSES, Reason};
 use crate::lint::rules::prelude::*;
 use crate::lint::rules::refusal::perhaps_refused;
 
 pub const RULE: Rule = rule!("priority-class-not-found", Priority, Warning, Workload(check));
-
-const BUILT_IN: [&str; 2] = ["system-cluster-critical", "system-node-critical"];
 
 fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
     for objection in &subject.objections {
@@ -13,8 +11,11 @@ fn check(subject: &Subject<'_>, model: &Model<'_>, report: &mut Report) {
             model.world.policies.priority_classes.all().map(|class| class.meta.id.name.as_str()).peekable();
         let defines_none = defined.peek().is_none();
         let (label, help) = if name.starts_with("system-") {
-            let help = format!("the prefix `system-` is reserved for {}", words::quoted_list(BUILT_IN));
-            (format!("no PriorityClass can be named `{name}`"), words::did_you_mean(name, BUILT_IN).unwrap_or(help))
+            let help = format!("the prefix `system-` is reserved for {}", words::quoted_list(BUILT_IN_CLASSES));
+            (
+                format!("no PriorityClass can be named `{name}`"),
+                words::did_you_mean(name, BUILT_IN_CLASSES).unwrap_or(help),
+            )
         } else {
             let known = model.world.bundle.settings.known.priority_classes.keys().map(|name| name.as_str());
             let help = "add the class, or list it under `known.priorityClasses` in podfit.yaml";
