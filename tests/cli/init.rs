@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::manifests::list;
 use crate::support::{Scratch, array, command, finish};
 
 const POD: &str =
@@ -17,10 +18,6 @@ fn node(name: &str, zone: &str, mut labels: Value, taints: Value, memory: &str) 
             "allocatable": {"cpu": "3920m", "memory": memory, "pods": "58"},
         },
     })
-}
-
-fn list(nodes: impl IntoIterator<Item = Value>) -> String {
-    json!({"apiVersion": "v1", "kind": "List", "items": Value::from_iter(nodes)}).to_string()
 }
 
 /// Each node without its name, sorted.

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::manifests::ZONE;
 use crate::support::{Scratch, array, text};
 
 const MI: i64 = 1 << 20;
-const ZONE: &str = "topology.kubernetes.io/zone";
 const EKSCTL: &str = "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nmetadata: {name: shop, region: eu-west-1}\n";
 
 /// `template` goes into `spec.template.spec`, and `rest` into `spec`.

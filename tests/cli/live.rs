@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::manifests::{class, object, requesting};
+use crate::manifests::{class, list, object, requesting};
 use crate::support::{Scratch, array, columns, command, finish};
 
 fn node(name: &str) -> Value {
@@ -36,10 +36,6 @@ fn of_class(mut pod: Value, name: &str, value: i32) -> Value {
     pod["spec"]["priorityClassName"] = name.into();
     pod["spec"]["priority"] = value.into();
     pod
-}
-
-fn list(items: impl IntoIterator<Item = Value>) -> String {
-    json!({"apiVersion": "v1", "kind": "List", "items": Value::from_iter(items)}).to_string()
 }
 
 /// What `pods` says of the one workload in `manifest`.

@@ -6,7 +6,6 @@
 mod support;
 
 mod manifests;
-mod operators;
 mod pages;
 mod tools;
 
@@ -34,6 +33,7 @@ mod left_out;
 mod limits;
 mod live;
 mod nodes;
+mod operators;
 mod pods;
 mod policies;
 mod pool_sizes;
@@ -55,8 +55,8 @@ mod size;
 mod slips;
 mod suppression;
 mod terminal;
-#[cfg(unix)]
 mod versions;
 mod volumes;
 mod what_ifs;
+#[cfg(unix)]
 mod writes;

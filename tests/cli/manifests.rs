@@ -1,5 +1,12 @@
 //! Manifests that several modules share.
 
+use serde_json::{Value, json};
+
+use crate::support::Scratch;
+
+pub const HOST: &str = "kubernetes.io/hostname";
+pub const ZONE: &str = "topology.kubernetes.io/zone";
+
 /// The `resources` of its containers are on lines 12 and 16, and neither has a limit.
 pub const WEB: &str = "\
 apiVersion: apps/v1
@@ -71,4 +78,13 @@ pub fn requesting(kind: &str, name: &str, replicas: u32, requests: &str, pod: &s
 
 pub fn class(name: &str, value: i64, fields: &str) -> String {
     object("scheduling.k8s.io/v1", "PriorityClass", name, &format!("value: {value}\n{fields}"))
+}
+
+pub fn list(items: impl IntoIterator<Item = Value>) -> String {
+    json!({"apiVersion": "v1", "kind": "List", "items": Value::from_iter(items)}).to_string()
+}
+
+/// A project of a config, and of one file that holds the objects.
+pub fn project(config: &str, objects: &[String]) -> Scratch {
+    Scratch::new().with("podfit.yaml", config).with("all.yaml", objects.concat())
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::manifests::{object, requesting};
-use crate::support::{Scratch, array, columns};
+use crate::manifests::{object, project, requesting};
+use crate::support::{array, columns};
 
 const POOLS: &str = "pools:
   - {name: a, count: 2, allocatable: {cpu: 4, memory: 16Gi}}
@@ -12,16 +12,12 @@ const POOLS: &str = "pools:
 const ON_DB: &str = "nodeSelector: {pool: db}, tolerations: [{key: db, operator: Exists}]";
 const MI: u64 = 1 << 20;
 
-fn folder(config: &str, objects: &[String]) -> Scratch {
-    Scratch::new().with("podfit.yaml", config).with("all.yaml", objects.concat())
-}
-
 fn pods(config: &str, objects: &[String], pointers: &str) -> Value {
-    columns(&folder(config, objects).run("pods --format json").json()["workloads"], pointers)
+    columns(&project(config, objects).run("pods --format json").json()["workloads"], pointers)
 }
 
 fn found(objects: &[String], options: &str) -> Vec<String> {
-    folder(POOLS, objects).run(&format!("--format json {options}")).rules()
+    project(POOLS, objects).run(&format!("--format json {options}")).rules()
 }
 
 fn resource(group: &str, kind: &str, spec: &str) -> String {
@@ -140,17 +136,17 @@ fn a_node_pool_inherits_what_it_leaves_out() {
 fn half_of_a_kafka_is_not_judged() {
     let pool = node_pool("heir", "replicas: 2, resources: {requests: {cpu: 99}}");
     assert!(found(&[pool], "--select fit").is_empty());
-    let output = folder("", &[strimzi("Kafka", "kafka: {version: 4.0.0}")]).run("check");
+    let output = project("", &[strimzi("Kafka", "kafka: {version: 4.0.0}")]).run("check");
     assert!(output.stdout.contains("none of its KafkaNodePools is in the input"), "{output}");
 }
 
 #[test]
 fn a_finding_that_rests_on_an_operators_default_says_so() {
     let small = "pools: [{name: a, count: 1, allocatable: {cpu: 4, memory: 1Gi}}]";
-    let report = folder(small, &[elasticsearch("count: 1")]).run("--format json --select fit").json();
+    let report = project(small, &[elasticsearch("count: 1")]).run("--format json --select fit").json();
     let label = "container `elasticsearch` requests 2Gi of memory by its operator's default";
     assert_eq!(columns(&report["findings"], "level label"), json!([["warning", label]]));
-    let output = folder("", &[monitoring("Alertmanager", "resources: {limits: {memory: 100Mi}}")]).run("check");
+    let output = project("", &[monitoring("Alertmanager", "resources: {limits: {memory: 100Mi}}")]).run("check");
     assert!(output.stdout.contains("its operator adds a request above the limit"), "{output}");
 }
 
@@ -179,7 +175,7 @@ fn a_resource_replaces_the_pods_of_its_stateful_set_in_a_snapshot() {
         "status": {"allocatable": {"cpu": "8", "memory": "8Gi", "pods": "110"}},
     });
     let snapshot = json!({"apiVersion": "v1", "kind": "List", "items": [node, pod("x"), pod("other")]});
-    let folder = folder("", &[monitoring("Prometheus", "resources: {requests: {cpu: 3}}")]);
+    let folder = project("", &[monitoring("Prometheus", "resources: {requests: {cpu: 3}}")]);
     let output =
         folder.with("live.json", snapshot.to_string()).run("simulate all.yaml --inventory live.json --format json");
     assert_eq!(columns(&output.json()["nodes"], "requested/cpu"), json!([[4000]]));
@@ -207,7 +203,7 @@ fn the_disk_of_an_operators_pod_holds_it_to_its_zone() {
     let fields = "provisioner: ebs.csi.aws.com\nvolumeBindingMode: WaitForFirstConsumer";
     let class = object("storage.k8s.io/v1", "StorageClass", "disk", fields);
     for (manifest, _) in with_claims() {
-        let output = folder(config, &[class.clone(), manifest]).run("simulate --drain a-1 --format json");
+        let output = project(config, &[class.clone(), manifest]).run("simulate --drain a-1 --format json");
         assert_eq!(columns(&output.json()["disrupted"], "outcome"), json!([["pending"]]), "{output}");
     }
 }
@@ -249,7 +245,7 @@ fn an_entry_may_give_paths_in_place_of_a_template() {
 #[test]
 fn no_fix_writes_a_field_that_the_resource_lacks() {
     let spec = "compute: {requests: {memory: 1Gi}}, where: {tolerations: [{key: db, operator: Exists}]}";
-    let folder = folder(&format!("{POOLS}{CACHE}"), &[resource("example.com", "Cache", spec)]);
+    let folder = project(&format!("{POOLS}{CACHE}"), &[resource("example.com", "Cache", spec)]);
     let before = folder.read("all.yaml");
     let mut rules = folder.run("--format json --fix --unsafe-fixes").rules();
     rules.sort();
@@ -260,17 +256,18 @@ fn no_fix_writes_a_field_that_the_resource_lacks() {
 #[test]
 fn an_entry_that_finds_no_pod_is_said_so() {
     let web = requesting("Deployment", "web", 1, "cpu: 1", "");
-    let report = folder(CACHE, &[web.clone(), resource("example.com", "Cache", "size: 2")]).run("--format json").json();
+    let report =
+        project(CACHE, &[web.clone(), resource("example.com", "Cache", "size: 2")]).run("--format json").json();
     let [skipped] = array(&report["notChecked"]) else { panic!("{report:#}") };
     assert!(skipped["reason"].to_string().contains("its entry of `workloads:` finds no pod"), "{skipped}");
-    let output = folder(CACHE, &[web, resource("cache.example.com", "Cache", "size: 2")]).run("check");
+    let output = project(CACHE, &[web, resource("cache.example.com", "Cache", "size: 2")]).run("check");
     assert!(output.to_string().contains("the input has `Cache` of `cache.example.com`"), "{output}");
 }
 
 #[test]
 fn a_default_must_be_a_quantity() {
     let config = format!("{CACHE}        defaultRequests: {{memory: lots}}\n");
-    let output = folder(&config, &[resource("example.com", "Cache", "size: 2")]).run("check");
+    let output = project(&config, &[resource("example.com", "Cache", "size: 2")]).run("check");
     assert!(output.code == 2 && output.stderr.contains("`lots` is not a quantity"), "{output}");
 }
 
@@ -310,7 +307,7 @@ fn a_drain_is_left_to_the_operator_that_makes_the_budget() {
         (search, "unknown"),
         (monitoring("Prometheus", "replicas: 1"), "moved"),
     ] {
-        let folder = folder(config, std::slice::from_ref(&manifest));
+        let folder = project(config, std::slice::from_ref(&manifest));
         let answer = folder.run("simulate --drain a-1 --format json").json();
         assert_eq!(columns(&answer["disrupted"], "outcome"), json!([[outcome]]), "{manifest}");
         let output = folder.run("simulate --drain a-1");

@@ -6,14 +6,11 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
+use crate::manifests::list;
 use crate::support::{Scratch, array, command, finish, text};
 
 fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
-
-fn list(items: &[Value]) -> String {
-    json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string()
 }
 
 /// Millicores, mebibytes and priority.
@@ -48,7 +45,7 @@ fn cluster(nodes: usize) -> Scratch {
 fn deployments(prefix: &str, asks: &[(Ask, usize)]) -> String {
     let each =
         asks.iter().enumerate().map(|(index, &(ask, replicas))| deployment(&format!("{prefix}{index}"), ask, replicas));
-    list(&each.collect::<Vec<_>>())
+    list(each)
 }
 
 fn wave() -> impl Strategy<Value = Vec<(Ask, usize)>> {
@@ -111,7 +108,7 @@ proptest! {
             resident
         });
         let objects: Vec<_> = bound.chain([pod("probe", (cpu, memory, 300))]).collect();
-        let report = cluster(1).with("all.json", list(&objects)).run("simulate --format json").json();
+        let report = cluster(1).with("all.json", list(objects.clone())).run("simulate --format json").json();
         let probe = &report["pods"][0];
         let victims: Vec<usize> = array(&probe["victims"]).iter().map(|name| text(name)["default/r".len()..].parse().unwrap()).collect();
         let fits_sparing = |spared: Option<usize>| {

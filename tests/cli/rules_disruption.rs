@@ -1,12 +1,11 @@
 //! The exemptions of the rules on budgets, rollouts and failover.
 
-use crate::manifests::{class, object, requesting, workload};
-use crate::support::Scratch;
+use crate::manifests::{class, object, project, requesting, workload};
 
 const POOL: &str = "pools: [{name: a, count: 1, allocatable: {cpu: 1, memory: 1Gi}}]\n";
 
 fn found(config: &str, objects: &[String]) -> Vec<String> {
-    let folder = Scratch::new().with("podfit.yaml", config).with("all.yaml", objects.concat());
+    let folder = project(config, objects);
     folder.run("--format json --select disruption").rules()
 }
 

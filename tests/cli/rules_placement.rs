@@ -1,6 +1,6 @@
 //! The exemptions and levels of the placement rules that their pages do not show.
 
-use crate::manifests::workload;
+use crate::manifests::{HOST, ZONE, workload};
 use crate::support::{Scratch, array, text};
 
 const SILENT: &str = "";
@@ -8,8 +8,6 @@ const ADVICE: &str = "advice";
 const WARNING: &str = "warning";
 const ERROR: &str = "error";
 
-const HOST: &str = "kubernetes.io/hostname";
-const ZONE: &str = "topology.kubernetes.io/zone";
 const TOLERATION: &str = "tolerations: [{key: tier, value: premium, effect: NoSchedule}]";
 const PREMIUM: &str = "count: 1, labels: {tier: premium}, taints: ['tier=premium:NoSchedule']";
 

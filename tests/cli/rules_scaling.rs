@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use crate::manifests::{class, object, requesting, workload};
+use crate::manifests::{class, object, project, requesting, workload};
 use crate::support::{Scratch, columns};
 
 /// How many findings the rule makes.
 fn count(rule: &str, config: &str, objects: &[String]) -> usize {
-    let folder = Scratch::new().with("podfit.yaml", config).with("all.yaml", objects.concat());
+    let folder = project(config, objects);
     folder.run(&format!("--format json --advice --select {rule}")).rules().len()
 }
 

@@ -1,12 +1,12 @@
 //! What the recorded cases cannot cover: the config's settings, snapshots and autoscaled pools.
 
-use crate::manifests::{object, requesting};
-use crate::support::{Scratch, array, text};
+use crate::manifests::{object, project, requesting};
+use crate::support::{array, text};
 
 const POOL: &str = "pools: [{name: a, count: 2, allocatable: {cpu: 4, memory: 8Gi}}]\n";
 
 fn simulate(config: &str, objects: &[String], options: &str) -> serde_json::Value {
-    let folder = Scratch::new().with("podfit.yaml", config).with("all.yaml", objects.concat());
+    let folder = project(config, objects);
     folder.run(&format!("simulate --format json {options}")).json()
 }
 

@@ -4,10 +4,9 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
+use crate::manifests::{HOST, ZONE};
 use crate::support::{Scratch, array, columns, text};
 
-const ZONE: &str = "topology.kubernetes.io/zone";
-const HOST: &str = "kubernetes.io/hostname";
 const NUMBERS: &str = "fit surviveNode surviveZone limitedBy";
 
 fn pool(count: impl std::fmt::Display) -> String {

@@ -20,3 +20,7 @@ pub fn lacks(tool: &str) -> bool {
     }
     is_missing
 }
+
+pub fn lacks_renderers() -> bool {
+    lacks("kustomize") || lacks("helm")
+}

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::manifests::{object, requesting, workload};
 use crate::support::{Output, Scratch, array, columns, text};
-use crate::tools::lacks;
+use crate::tools::{lacks, lacks_renderers};
 
 /// Guaranteed from 1.34, and BestEffort before.
 fn pod_level(name: &str) -> String {
@@ -239,7 +239,7 @@ fn helm_is_told_the_version_and_its_kinds() {
 
 #[test]
 fn a_release_of_flux_gets_the_version_of_its_cluster_and_fails_only_on_a_known_one() {
-    if lacks("helm") || lacks("kustomize") {
+    if lacks_renderers() {
         return;
     }
     let source = "sourceRef: {kind: GitRepository, name: flux-system}";

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::manifests::{HOST, ZONE};
 use crate::support::{Output, Scratch, array, columns, text};
 
 const TWO_ZONES: &str = "pools: [{name: pool, count: 2, zones: [a, b], allocatable: {cpu: 4, memory: 8Gi}}]";
@@ -10,8 +11,6 @@ const RECREATE: &str = "strategy: {type: Recreate}";
 const EBS: &str = "provisioner: ebs.csi.aws.com";
 const EBS_WAITS: &str = "provisioner: ebs.csi.aws.com, volumeBindingMode: WaitForFirstConsumer";
 const BY_HAND: &str = "provisioner: kubernetes.io/no-provisioner, volumeBindingMode: WaitForFirstConsumer";
-const ZONE: &str = "topology.kubernetes.io/zone";
-const HOST: &str = "kubernetes.io/hostname";
 
 /// `base` with the keys of `fields`, which is the inside of a flow mapping.
 fn with(mut base: Value, fields: &str) -> Value {

@@ -4,13 +4,9 @@ use std::fs;
 
 use super::*;
 use crate::support::{command, finish};
-use crate::tools::lacks;
+use crate::tools::lacks_renderers;
 
 const SOURCE: &str = "sourceRef: {kind: GitRepository, name: flux-system}";
-
-fn lacks_tools() -> bool {
-    lacks("kustomize") || lacks("helm")
-}
 
 fn overlays() -> Scratch {
     Scratch::new()
@@ -41,7 +37,7 @@ fn fleet(apps: &str) -> Scratch {
 
 #[test]
 fn a_moved_overlay_is_no_change_and_a_new_one_is() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch = overlays().committed();
@@ -55,7 +51,7 @@ fn a_moved_overlay_is_no_change_and_a_new_one_is() {
 
 #[test]
 fn an_overlay_that_no_longer_builds_is_a_finding_and_removes_nothing() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch =
@@ -66,7 +62,7 @@ fn an_overlay_that_no_longer_builds_is_a_finding_and_removes_nothing() {
 
 #[test]
 fn an_application_that_is_switched_off_or_on_changes_only_its_cluster() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch = fleet("api.yaml, web").with("apps/web/kustomization.yaml", "resources: [web.yaml]\n");
@@ -81,7 +77,7 @@ fn an_application_that_is_switched_off_or_on_changes_only_its_cluster() {
 
 #[test]
 fn an_edit_to_a_release_that_is_not_checked_is_named() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let source = |tag: &str| {
@@ -115,7 +111,7 @@ fn an_edit_to_a_release_that_is_not_checked_is_named() {
 #[cfg(unix)]
 fn only_what_changed_is_rendered_twice() {
     use std::os::unix::fs::PermissionsExt;
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch = chart(chart(overlays(), "cache"), "queue").committed();
@@ -140,7 +136,7 @@ fn only_what_changed_is_rendered_twice() {
 
 #[test]
 fn a_dependency_that_git_ignores_is_in_the_base_too() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch = chart(chart(Scratch::new(), "shop"), "cache").with(".gitignore", "charts/\n");
@@ -152,7 +148,7 @@ fn a_dependency_that_git_ignores_is_in_the_base_too() {
 
 #[test]
 fn flux_may_be_told_to_replace_what_cannot_be_updated() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch =
@@ -167,7 +163,7 @@ fn flux_may_be_told_to_replace_what_cannot_be_updated() {
 
 #[test]
 fn a_cluster_that_goes_takes_its_workloads_though_their_files_stay() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch = fleet("api.yaml").committed();
@@ -179,7 +175,7 @@ fn a_cluster_that_goes_takes_its_workloads_though_their_files_stay() {
 
 #[test]
 fn an_edit_to_a_base_names_every_overlay_that_it_reaches() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch =
@@ -197,7 +193,7 @@ fn an_edit_to_a_base_names_every_overlay_that_it_reaches() {
 
 #[test]
 fn values_that_no_release_has_are_named() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch = chart(Scratch::new(), "cache").committed().with("cache/values-prod.yaml", "replicas: 19\n");

@@ -2,7 +2,7 @@ use super::*;
 
 #[test]
 fn a_folder_that_nothing_reaches_is_a_cluster() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch = Scratch::new()
@@ -31,7 +31,7 @@ fn a_flux_instance_starts_a_cluster() {
 
 #[test]
 fn the_bootstrap_gives_its_own_folder_patches_and_variables() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let fields = "  postBuild: {substitute: {ENV: prod}}
@@ -48,7 +48,7 @@ fn the_bootstrap_gives_its_own_folder_patches_and_variables() {
 
 #[test]
 fn a_finding_leads_into_a_patch_that_a_patch_adds() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let fields = "  patches:
@@ -72,7 +72,7 @@ fn a_finding_leads_into_a_patch_that_a_patch_adds() {
 
 #[test]
 fn what_no_cluster_applies_is_still_read_as_flux_would() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch = fleet("")
@@ -86,7 +86,7 @@ fn what_no_cluster_applies_is_still_read_as_flux_would() {
 
 #[test]
 fn a_circle_is_named_and_the_rest_is_checked() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch = fleet("")
@@ -100,7 +100,7 @@ fn a_circle_is_named_and_the_rest_is_checked() {
 #[cfg(unix)]
 #[test]
 fn nothing_outside_the_repository_is_read() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let declarations = [
@@ -125,7 +125,7 @@ fn nothing_outside_the_repository_is_read() {
 
 #[test]
 fn a_folder_that_does_not_build_is_reported_at_its_declaration() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch = fleet("")
@@ -141,7 +141,7 @@ fn a_folder_that_does_not_build_is_reported_at_its_declaration() {
 
 #[test]
 fn init_proposes_the_clusters_and_what_it_proposes_gives_each_its_nodes() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch = fleet("")
@@ -159,7 +159,7 @@ fn init_proposes_the_clusters_and_what_it_proposes_gives_each_its_nodes() {
 
 #[test]
 fn a_remote_file_does_not_keep_the_rest_of_a_folder_from_its_cluster() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let listing = "resources: [https://files.example.invalid/crds.yaml, web.yaml]\n";
@@ -177,7 +177,7 @@ fn a_remote_file_does_not_keep_the_rest_of_a_folder_from_its_cluster() {
 
 #[test]
 fn kubeconfigs_of_one_name_in_two_namespaces_are_two_clusters() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let spoke = |namespace: &str| {
@@ -201,7 +201,7 @@ fn kubeconfigs_of_one_name_in_two_namespaces_are_two_clusters() {
 
 #[test]
 fn another_branch_and_an_artifact_of_manifests_are_named() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let applying = |kind: &str, spec: &str| {

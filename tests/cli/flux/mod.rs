@@ -7,13 +7,9 @@ mod variables;
 
 use crate::manifests::object;
 use crate::support::{Output, Scratch, array, podfit, repository, text};
-use crate::tools::lacks;
+use crate::tools::{lacks, lacks_renderers};
 
 const SOURCE: &str = "sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}";
-
-fn lacks_tools() -> bool {
-    lacks("kustomize") || lacks("helm")
-}
 
 /// `fields` are further lines of its `spec`, of which the first is line 8.
 fn kustomization(name: &str, path: &str, fields: &str) -> String {
@@ -81,7 +77,7 @@ fn workloads(scratch: &Scratch) -> Vec<String> {
 
 #[test]
 fn the_example_breaks_in_prod_alone() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let example = repository().join("examples/flux");

@@ -46,7 +46,7 @@ fn assert_builds_alike(scratch: &Scratch, count: usize) {
 
 #[test]
 fn a_folder_without_a_kustomization() {
-    if lacks_tools() || lacks("flux") {
+    if lacks_renderers() || lacks("flux") {
         return;
     }
     let scratch = fleet("  targetNamespace: shop\n  nameSuffix: -eu")
@@ -62,7 +62,7 @@ fn a_folder_without_a_kustomization() {
 
 #[test]
 fn fields_are_merged_into_the_kustomization_of_the_folder() {
-    if lacks_tools() || lacks("flux") {
+    if lacks_renderers() || lacks("flux") {
         return;
     }
     let fields = "  namePrefix: flux-
@@ -87,7 +87,7 @@ replicas: [{name: web, count: 3}]\npatches: [{path: size.yaml}]";
 
 #[test]
 fn variables_are_substituted_unless_an_object_or_their_absence_says_not_to() {
-    if lacks_tools() || lacks("flux") {
+    if lacks_renderers() || lacks("flux") {
         return;
     }
     let switched_off = "'off-${SIZE}', annotations: {kustomize.toolkit.fluxcd.io/substitute: disabled}";
@@ -99,7 +99,7 @@ fn variables_are_substituted_unless_an_object_or_their_absence_says_not_to() {
 
 #[test]
 fn expressions_give_what_flux_envsubst_gives() {
-    if lacks_tools() || lacks("flux") {
+    if lacks_renderers() || lacks("flux") {
         return;
     }
     let expressions = r"${A} $A $${A} $$$A ${#A} ${A^} ${A^^} ${B,} ${B,,} ${A:2} ${A:2:3} ${A:99} ${A:x} ${A:1:99}

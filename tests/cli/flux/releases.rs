@@ -35,7 +35,7 @@ fn installing(release: String) -> Scratch {
 
 #[test]
 fn a_release_that_no_cluster_reaches_is_followed() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch =
@@ -45,7 +45,7 @@ fn a_release_that_no_cluster_reaches_is_followed() {
 
 #[test]
 fn a_release_is_named_as_the_controller_names_it() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let long = "release-name-with-very-long-name-which-is-longer-than-53-characters";
@@ -59,7 +59,7 @@ fn a_release_is_named_as_the_controller_names_it() {
 
 #[test]
 fn inline_values_beat_a_config_map_unless_it_has_a_target_path() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let data = "data:\n  size: 300Mi\n  values.yaml: |\n    resources:\n      requests:\n        memory: 100Mi";
@@ -74,7 +74,7 @@ fn inline_values_beat_a_config_map_unless_it_has_a_target_path() {
 
 #[test]
 fn a_finding_leads_into_a_config_map_or_the_file_that_generates_it() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch = installing(release("", "  valuesFrom: [{kind: ConfigMap, name: sizes}]"));
@@ -92,7 +92,7 @@ configMapGenerator: [{name: sizes, files: [values.yaml=sizes.yaml]}]";
 
 #[test]
 fn values_files_take_the_place_of_the_defaults() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let big = "image: cache:2\nresources: {requests: {memory: 3Gi}}\n";
@@ -104,7 +104,7 @@ fn values_files_take_the_place_of_the_defaults() {
 
 #[test]
 fn unknown_values_leave_no_error_and_no_claim_of_absence() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let secret = object("v1", "Secret", "keys, namespace: shop", "stringData: {values.yaml: 'image: hunter2'}");
@@ -127,7 +127,7 @@ fn unknown_values_leave_no_error_and_no_claim_of_absence() {
 
 #[test]
 fn post_renderers_patch_what_helm_prints() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let patch = |field: &str, value: &str| {
@@ -151,7 +151,7 @@ fn post_renderers_patch_what_helm_prints() {
 
 #[test]
 fn an_artifact_generator_merges_values_into_a_chart() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let generator = "spec:
@@ -172,7 +172,7 @@ fn an_artifact_generator_merges_values_into_a_chart() {
 
 #[test]
 fn values_are_held_to_the_schema_unless_the_release_says_not_to() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let with_schema =
@@ -184,7 +184,7 @@ fn values_are_held_to_the_schema_unless_the_release_says_not_to() {
 #[test]
 #[cfg(unix)]
 fn a_chart_does_without_a_link_that_leaves_unless_it_needs_it() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let outside = Scratch::new().with("memory", "9Gi");
@@ -202,7 +202,7 @@ fn a_chart_does_without_a_link_that_leaves_unless_it_needs_it() {
 
 #[test]
 fn the_failure_of_a_stand_in_of_another_version_is_no_finding() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let asking_for = |version: &str| {

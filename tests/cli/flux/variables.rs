@@ -12,7 +12,7 @@ fn keys(data: &str) -> String {
 
 #[test]
 fn a_finding_is_where_the_variable_is_set_though_another_kustomization_brings_it() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let scratch = fleet(FROM_BOTH)
@@ -24,7 +24,7 @@ fn a_finding_is_where_the_variable_is_set_though_another_kustomization_brings_it
 
 #[test]
 fn what_a_secret_may_set_is_unknown_and_never_shown() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let encrypted = sizes("'ENC[AES256_GCM,data:7777Gi,type:str]'") + &keys("");
@@ -43,7 +43,7 @@ fn what_a_secret_may_set_is_unknown_and_never_shown() {
 
 #[test]
 fn an_unknown_variable_draws_no_finding_wherever_it_stands() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let with = |name: &str, from: &str, to: &str| deployment(name, "1Gi").replace(from, to);
@@ -62,7 +62,7 @@ fn an_unknown_variable_draws_no_finding_wherever_it_stands() {
 
 #[test]
 fn a_bad_or_boundless_expression_is_named_at_the_declaration() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let boundless = "${A//a/".repeat(12) + "a" + &"}".repeat(12);

@@ -1,8 +1,6 @@
-use super::{CHART, WEB, places, workloads};
+use super::{BAD_QUANTITY, CHART, WEB, places, workloads};
 use crate::support::{Scratch, array, command, finish, text};
 use crate::tools::lacks;
-
-const BAD_QUANTITY: &str = "--format json --select invalid-quantity";
 
 const TEMPLATE: &str = "\
 {{- if .Values.enabled }}

@@ -1,9 +1,6 @@
-use super::{WEB, places, skipped, workloads};
+use super::{BAD_QUANTITY, NO_LIMIT, WEB, places, skipped, workloads};
 use crate::support::{Scratch, array, text};
 use crate::tools::lacks;
-
-const NO_LIMIT: &str = "--format json --select memory-limit-missing";
-const BAD_QUANTITY: &str = "--format json --select invalid-quantity";
 
 const PATCH: &str = "\
 apiVersion: apps/v1

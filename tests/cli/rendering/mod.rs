@@ -30,6 +30,9 @@ spec:
 
 const CHART: &str = "apiVersion: v2\nname: shop\nversion: 1.0.0\n";
 
+const NO_LIMIT: &str = "--format json --select memory-limit-missing";
+const BAD_QUANTITY: &str = "--format json --select invalid-quantity";
+
 fn place(of: &Value) -> String {
     format!("{}:{}", text(&of["file"]), of["line"])
 }

@@ -3,12 +3,9 @@
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{CHART, places};
+use super::{BAD_QUANTITY, CHART, NO_LIMIT, places};
 use crate::support::{Output, Scratch, array};
 use crate::tools::lacks;
-
-const NO_LIMIT: &str = "--format json --select memory-limit-missing";
-const BAD_QUANTITY: &str = "--format json --select invalid-quantity";
 
 /// Its container is on line 7, and what is appended starts on line 9.
 const POD: &str = "\
