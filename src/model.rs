@@ -4,6 +4,7 @@ mod capacity;
 mod jobs;
 mod more_nodes;
 mod scaling;
+mod shared_claims;
 mod volumes;
 
 use std::collections::BTreeMap;
@@ -16,7 +17,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::capacity::{MemoryCommitment, NodeProfile};
 pub use self::more_nodes::MoreNodes;
 pub use self::scaling::ScaleDownBlocker;
-pub use self::volumes::{EarlyDisk, SharedClaim, Sharing, VolumeConflict, ZoneNeed};
+pub use self::shared_claims::{SharedClaim, Sharing};
+pub use self::volumes::{EarlyDisk, VolumeConflict, ZoneNeed};
 use crate::admission::{AdmittedBundle, AdmittedWorkload, Part, WorkloadId};
 use crate::disruption::{self, Disruption, Rollout};
 use crate::inventory::{Inventory, Node};
@@ -57,7 +59,7 @@ struct Cache<'a> {
     profiles: Memo<NodeClass, Arc<[NodeProfile<'a>]>>,
     free: Memo<(NodeClass, ResourceName), FreeCapacity>,
     overlaps: Memo<(NodeClass, NodeClass), bool>,
-    claim_users: OnceLock<volumes::ClaimUsers<'a>>,
+    claim_users: OnceLock<shared_claims::ClaimUsers<'a>>,
     is_near_limit: OnceLock<bool>,
     simulation: OnceLock<Option<Simulation<'a>>>,
     unplaced: OnceLock<FxHashMap<WorkloadId, Vec<Pending<'a>>>>,
@@ -233,8 +235,10 @@ impl<'a> Model<'a> {
             Part::Owner => !self.lacks_pods(workload),
             _ => self.has_all_pods(workload),
         };
-        let services: Vec<_> = replicated.filter(is_complete).collect();
-        self.what_ifs(&services, |cluster, workload| Some((workload.id, ask(cluster, workload)?))).into_iter().collect()
+        let workloads: Vec<_> = replicated.filter(is_complete).collect();
+        self.what_ifs(&workloads, |cluster, workload| Some((workload.id, ask(cluster, workload)?)))
+            .into_iter()
+            .collect()
     }
 
     /// Asks each question of the steady state. Each thread has one copy of it, which every answer leaves unchanged.

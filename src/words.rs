@@ -72,6 +72,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(plain)
 }
 
+/// `sentence` after `text`, which gets a full stop if it lacks an end.
+pub fn followed_by(text: &str, sentence: &str) -> String {
+    if text.ends_with(['.', '?']) { format!("{text} {sentence}") } else { format!("{text}. {sentence}") }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

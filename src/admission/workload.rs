@@ -156,6 +156,16 @@ impl<'a> AdmittedWorkload<'a> {
         self.written.controller == Controller::None && self.pod.spec.node_name.is_some()
     }
 
+    /// Whether its pods come and go with their nodes, as those of a DaemonSet and static pods do.
+    pub fn belongs_to_its_node(&self) -> bool {
+        self.controller().is_daemon_set() || self.written.is_mirror
+    }
+
+    /// The place that gives its number of pods, or else its name.
+    pub fn scale_span(&self) -> Span {
+        self.scale.span().unwrap_or(self.meta.span)
+    }
+
     pub fn namespace(&self) -> &'a str {
         &self.meta.id.namespace
     }

@@ -27,13 +27,17 @@ impl<'a, T> Matching<'a, T> {
     pub fn by_if<K: Eq + Hash>(&mut self, key: impl Fn(&'a T) -> Option<K>, fits: impl Fn(&T, &T) -> bool) {
         let mut left: FxHashMap<K, VecDeque<usize>> = FxHashMap::default();
         for (index, item) in self.old.iter().enumerate().filter(|&(index, _)| !self.is_taken[index]) {
-            key(item).into_iter().for_each(|key| left.entry(key).or_default().push_back(index));
+            if let Some(key) = key(item) {
+                left.entry(key).or_default().push_back(index);
+            }
         }
         for (item, partner) in self.new.iter().zip(&mut self.partners).filter(|(_, partner)| partner.is_none()) {
             let Some(candidates) = key(item).and_then(|key| left.get_mut(&key)) else { continue };
             let position = candidates.iter().position(|&old| fits(&self.old[old], item));
             *partner = position.and_then(|position| candidates.remove(position));
-            partner.iter().for_each(|&old| self.is_taken[old] = true);
+            if let Some(old) = *partner {
+                self.is_taken[old] = true;
+            }
         }
     }
 

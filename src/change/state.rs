@@ -59,14 +59,16 @@ impl BundleState {
     fn of(bundle: &Bundle<'_>, depth: Depth) -> Self {
         let admitted = AdmittedBundle::admit(bundle);
         let model = Model::new(&admitted);
-        let cluster = (depth == Depth::Placed).then(|| model.simulation()).flatten().map(|steady| &steady.cluster);
+        let cluster = match depth {
+            Depth::Admitted => None,
+            Depth::Placed => model.simulation().map(|steady| &steady.cluster),
+        };
         let mut budgets: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for budget in admitted.budgets.all() {
             let selected = budget.selector.as_ref().and_then(|selector| admitted.select_near(budget.meta, selector));
-            selected
-                .into_iter()
-                .flatten()
-                .for_each(|workload| budgets.entry(workload.id).or_default().push(budget.body));
+            for workload in selected.unwrap_or_default() {
+                budgets.entry(workload.id).or_default().push(budget.body);
+            }
         }
         let state = |workload: &AdmittedWorkload<'_>| WorkloadState {
             id: workload.meta.id.clone(),
@@ -81,7 +83,7 @@ impl BundleState {
         Self {
             name: bundle.name.map(str::to_owned),
             workloads: workloads.map(|workload| (workload.meta.span, state(workload))).collect(),
-            pools: cluster.filter(|_| !bundle.is_sample).map(pools),
+            pools: if bundle.is_sample { None } else { cluster.map(pools) },
         }
     }
 }

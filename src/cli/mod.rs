@@ -21,6 +21,9 @@ use self::console::{Console, Failure};
 use crate::source::InputError;
 use crate::{crash, words};
 
+/// The exit code of a command that could not do its job.
+const COULD_NOT_RUN: u8 = 2;
+
 /// Says what Kubernetes will do with your manifests: who is admitted, where pods land, and who is evicted.
 #[derive(Debug, Parser)]
 #[command(name = "podfit", bin_name = "podfit", version, args_conflicts_with_subcommands = true)]
@@ -82,15 +85,11 @@ type Result<T = Status> = std::result::Result<T, Failure>;
 pub fn run() -> ExitCode {
     // Before parsing, since `check` would refuse the options of the command that was meant.
     if let Some(error) = misspelt_command() {
-        Console::new(clap::ColorChoice::Auto).finish(Some(&error.into()));
-        return ExitCode::from(2);
+        return refuse_arguments(error.into());
     }
     let Cli { command, check, color } = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(error) if error.use_stderr() => {
-            Console::new(clap::ColorChoice::Auto).finish(Some(&error.into()));
-            return ExitCode::from(2);
-        }
+        Err(error) if error.use_stderr() => return refuse_arguments(error.into()),
         Err(help) => help.exit(),
     };
     let console = Console::new(color);
@@ -101,8 +100,13 @@ pub fn run() -> ExitCode {
     match result {
         Ok(Status::Passed) => ExitCode::SUCCESS,
         Ok(Status::Failed) => ExitCode::FAILURE,
-        Err(_) => ExitCode::from(2),
+        Err(_) => ExitCode::from(COULD_NOT_RUN),
     }
+}
+
+fn refuse_arguments(failure: Failure) -> ExitCode {
+    Console::new(clap::ColorChoice::Auto).finish(Some(&failure));
+    ExitCode::from(COULD_NOT_RUN)
 }
 
 /// The first argument, if it names nothing and is more like a command than like any file here.

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::input::{self, Format};
 use super::{Console, Result, Status};
 use crate::admission::AdmittedBundle;
+use crate::manifest::Identity;
 use crate::model::Model;
 use crate::report::left_out::LeftOut;
 use crate::report::pods::json::PodsReport;
@@ -57,12 +58,19 @@ fn named<'a>(workloads: Vec<ListedWorkload<'a>>, typed: &str) -> Result<Vec<List
     if !meant.is_empty() {
         return Ok(meant);
     }
-    let ids = || others.iter().map(|listed| &listed.workload.meta.id);
-    let nearest = words::nearest(name, ids().map(|id| id.name.as_str()));
-    let help = match ids().find(|id| Some(id.name.as_str()) == nearest) {
-        _ if typed == "-" || Path::new(typed).exists() => format!("write a path first: `podfit pods {typed} --why`"),
-        Some(id) => format!("did you mean `{}/{}`?", id.namespace, id.name),
-        None => "`podfit pods` lists them".to_owned(),
+    let help = if typed == "-" || Path::new(typed).exists() {
+        format!("write a path first: `podfit pods {typed} --why`")
+    } else {
+        suggest_workload(name, others.iter().map(|listed| &listed.workload.meta.id))
     };
     Err(InputError::new(format!("no workload is named `{typed}`")).help(help).into())
+}
+
+/// The help for a name that none of the `known` workloads has.
+pub(super) fn suggest_workload<'a>(name: &str, mut known: impl Iterator<Item = &'a Identity> + Clone) -> String {
+    let nearest = words::nearest(name, known.clone().map(|id| id.name.as_str()));
+    match known.find(|id| Some(id.name.as_str()) == nearest) {
+        Some(id) => format!("did you mean `{}/{}`?", id.namespace, id.name),
+        None => "`podfit pods` lists them".to_owned(),
+    }
 }

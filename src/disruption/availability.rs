@@ -2,7 +2,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::drain::belongs_to_its_node;
 use super::failure::is_unreachable;
 use super::{DisruptedPod, Disruption, Event, PodOutcome, UpgradePlan};
 use crate::admission::AdmittedWorkload;
@@ -42,11 +41,6 @@ impl<'a> Availability<'a> {
     /// The kind, namespace and name of the workload.
     pub fn name(&self) -> (&'a str, &'a str, &'a str) {
         name_of(self.workload)
-    }
-
-    /// Whether its pods come and go with the nodes.
-    pub fn follows_nodes(&self) -> bool {
-        belongs_to_its_node(self.workload)
     }
 }
 
@@ -111,7 +105,7 @@ pub(super) fn conclude<'a>(
     for (group, one) in all.iter_mut().enumerate() {
         one.least = readiness.least(group).min(one.after);
         let is_passing = one.workload.written.is_transient() || one.workload.only_holds_room();
-        if one.before == 0 || is_passing || one.follows_nodes() || stopped.contains(&group) {
+        if one.before == 0 || is_passing || one.workload.belongs_to_its_node() || stopped.contains(&group) {
             continue;
         }
         one.downtime = (one.least == 0).then(|| downtime(one, &fates[group]));

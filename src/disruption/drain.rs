@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::outcome::residents;
 use super::taint::add_taint;
 use super::{Disruption, PodOutcome};
-use crate::admission::{AdmittedWorkload, BudgetDemand, WorkloadId};
+use crate::admission::{BudgetDemand, WorkloadId};
 use crate::manifest::{Budget, Effect, Phase, Stored, Taint, keys};
 use crate::scheduler::{BudgetStatus, Cluster, Lifecycle, NodeId, PodId, schedule};
 
@@ -37,7 +37,7 @@ impl<'a> EvictionRefusal<'a> {
 pub fn drain<'a>(cluster: &mut Cluster<'a>, nodes: &[NodeId]) -> Disruption<'a> {
     nodes.iter().for_each(|&node| cordon(cluster, node));
     let mut disruption = Disruption::default();
-    for pod in residents(cluster, nodes).into_iter().filter(|&pod| belongs_to_its_node(cluster.workload_of(pod))) {
+    for pod in residents(cluster, nodes).into_iter().filter(|&pod| cluster.workload_of(pod).belongs_to_its_node()) {
         disruption.note(cluster, pod, PodOutcome::Stays, None);
     }
     let mut remaining = evictable(cluster, nodes);
@@ -74,15 +74,10 @@ pub(super) fn cordon(cluster: &mut Cluster<'_>, node: NodeId) {
     add_taint(cluster, node, Taint::new(keys::UNSCHEDULABLE, Effect::NoSchedule));
 }
 
-/// A drain skips the pods of DaemonSets, and static ones.
-pub(super) fn belongs_to_its_node(workload: &AdmittedWorkload<'_>) -> bool {
-    workload.controller().is_daemon_set() || workload.written.is_mirror
-}
-
 /// The pods that a drain of the nodes asks to evict, in the order in which it asks.
 pub(super) fn evictable(cluster: &Cluster<'_>, nodes: &[NodeId]) -> Vec<PodId> {
     let mut pods = residents(cluster, nodes);
-    pods.retain(|&pod| !belongs_to_its_node(cluster.workload_of(pod)));
+    pods.retain(|&pod| !cluster.workload_of(pod).belongs_to_its_node());
     pods.sort_by_cached_key(|&pod| (cluster.workload_of(pod).namespace(), cluster.pod_ref(pod).name()));
     pods
 }

@@ -1,7 +1,5 @@
 //! Nodes that stop answering. Follows the node lifecycle controller.
 
-use std::fmt;
-
 use rustc_hash::FxHashMap;
 
 use super::Disruption;
@@ -41,18 +39,6 @@ impl Failover {
     /// None if the pod is never replaced, or if that is unknown.
     pub fn seconds(self) -> Option<u64> {
         if let Self::Replaced(seconds) = self { Some(seconds) } else { None }
-    }
-}
-
-impl fmt::Display for Failover {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Replaced(seconds) => write!(f, "{seconds} s"),
-            Self::Unknown => f.write_str("?"),
-            Self::Stuck => f.write_str("stuck"),
-            Self::Lost => f.write_str("lost"),
-            Self::Stays => f.write_str("stays"),
-        }
     }
 }
 

@@ -18,5 +18,5 @@ pub use outcome::{DisruptedPod, Disruption, PodOutcome};
 pub use pressure::{EvictionTier, Pressure, RankedPod, Usage};
 pub use rollout::{Progress, Rollout, RolloutLimits, quota_refusal, roll_out};
 pub use scaling::{Room, RoomLimit, Scaling};
-pub use scenario::{Event, RefusedWorkload, Scenario};
+pub use scenario::{Event, RefusedWorkload, Scenario, Unplaced};
 pub use upgrade::{Upgrade, UpgradePlan};

@@ -42,6 +42,12 @@ pub struct Rollout<'a> {
     pub progress: Progress<'a>,
 }
 
+impl Rollout<'_> {
+    pub fn stalls(&self) -> bool {
+        !matches!(self.progress, Progress::Proceeds(_))
+    }
+}
+
 /// The quota that has no room for one more pod beside the steady state.
 pub fn quota_refusal<'a>(admitted: &AdmittedBundle<'a>, workload: &AdmittedWorkload<'_>) -> Option<Overrun<'a>> {
     let size = workload.pod.size.as_ref()?;

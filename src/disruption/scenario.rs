@@ -8,8 +8,8 @@ use super::scaling::scale;
 use super::taint::taint;
 use super::upgrade::upgrade;
 use super::{
-    Availability, Disruption, EvictionRefusal, PodOutcome, Pressure, Progress, Rollout, Scaling, Upgrade, UpgradePlan,
-    availability, drain, fail, roll_out,
+    Availability, DisruptedPod, Disruption, EvictionRefusal, PodOutcome, Pressure, Rollout, Scaling, Upgrade,
+    UpgradePlan, availability, drain, fail, roll_out,
 };
 use crate::admission::storage::VolumeDoubt;
 use crate::admission::{AdmittedWorkload, Part, QuotaUsage, Stage, WorkloadId};
@@ -59,6 +59,27 @@ pub struct RefusedWorkload<'a> {
     pub admitted: u32,
 }
 
+/// How many pods have no node.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Unplaced {
+    pub pending: u64,
+    pub not_judged: u64,
+}
+
+impl Unplaced {
+    fn among<'p, 'a: 'p>(all: impl Iterator<Item = &'p Pending<'a>>) -> Self {
+        let mut unplaced = Self::default();
+        for pods in all {
+            if pods.is_judged() {
+                unplaced.pending += u64::from(pods.count);
+            } else {
+                unplaced.not_judged += u64::from(pods.count);
+            }
+        }
+        unplaced
+    }
+}
+
 #[derive(Debug)]
 pub struct Scenario<'a> {
     /// As the last event leaves it.
@@ -79,8 +100,8 @@ pub struct Scenario<'a> {
     pub scalings: Vec<Scaling<'a>>,
     /// Workloads with an autoscaler that could not be brought to its maximum.
     pub not_scaled: Vec<&'a AdmittedWorkload<'a>>,
-    /// How many pods of the scaled workloads found no node, and how many were not judged, before any further event.
-    pub unplaced_replicas: [u64; 2],
+    /// Of the scaled workloads, before any further event.
+    pub unplaced_replicas: Unplaced,
     pub upgrade: Option<Upgrade>,
     /// Empty without an event.
     pub availability: Vec<Availability<'a>>,
@@ -92,7 +113,7 @@ pub struct Scenario<'a> {
 
 impl<'a> RefusedWorkload<'a> {
     /// How many pods are refused. An unknown count is taken for one.
-    pub fn pods(&self) -> u32 {
+    fn pods(&self) -> u32 {
         self.wanted.unwrap_or(1).saturating_sub(self.admitted)
     }
 
@@ -110,12 +131,7 @@ impl<'a> Scenario<'a> {
         Self {
             budgets: cluster.budgets().to_vec(),
             refused: given.filter_map(|workload| RefusedWorkload::of(workload, &cluster)).collect(),
-            pending_before: scheduling
-                .pending
-                .iter()
-                .filter(|one| one.is_judged())
-                .map(|one| u64::from(one.count))
-                .sum(),
+            pending_before: Unplaced::among(scheduling.pending.iter()).pending,
             quotas: cluster.admitted.quota_usage.clone(),
             cluster,
             steady: scheduling,
@@ -126,7 +142,7 @@ impl<'a> Scenario<'a> {
             events: Vec::new(),
             scalings: Vec::new(),
             not_scaled: Vec::new(),
-            unplaced_replicas: [0; 2],
+            unplaced_replicas: Unplaced::default(),
             upgrade: None,
             availability: Vec::new(),
         }
@@ -189,7 +205,8 @@ impl<'a> Scenario<'a> {
         }
         self.scalings = scalings;
         self.events.push((Event::Scale, disruption));
-        self.unplaced_replicas = [true, false].map(|is_judged| self.pending_replicas(is_judged));
+        let is_scaled = |one: &&Pending<'_>| scaled.contains(&one.workload().owner.unwrap_or(one.workload().id));
+        self.unplaced_replicas = Unplaced::among(self.pending().filter(is_scaled));
     }
 
     /// An event that follows scaling is held against the scaled workloads.
@@ -227,18 +244,28 @@ impl<'a> Scenario<'a> {
         own.flat_map(|&id| self.cluster.pods_of(id)).filter(|&&pod| self.cluster.is_live(pod)).count() as u32
     }
 
-    /// How many pods of the scaled workloads have no node: those that were judged, or the others.
-    fn pending_replicas(&self, is_judged: bool) -> u64 {
-        let scaled: FxHashSet<_> = self.scalings.iter().map(|one| one.workload.id).collect();
-        let is_scaled = |one: &&Pending<'_>| scaled.contains(&one.workload().owner.unwrap_or(one.workload().id));
-        let pending = self.pending().filter(is_scaled).filter(|one| one.is_judged() == is_judged);
-        pending.map(|one| u64::from(one.count)).sum()
+    /// The pods of every event, each with what became of it.
+    pub fn disrupted(&self) -> impl Iterator<Item = &DisruptedPod<'a>> {
+        self.events.iter().flat_map(|(_, disruption)| &disruption.pods)
+    }
+
+    pub fn count_disrupted(&self, has_outcome: fn(&PodOutcome<'_>) -> bool) -> u64 {
+        self.disrupted().filter(|pod| has_outcome(&pod.outcome)).count() as u64
+    }
+
+    /// As the last event leaves them.
+    pub fn unplaced(&self) -> Unplaced {
+        Unplaced::among(self.pending())
+    }
+
+    pub fn refused_pods(&self) -> u64 {
+        self.refused.iter().map(|one| u64::from(one.pods())).sum()
     }
 
     /// Why evictions are refused, from one node or from any.
     pub fn refusals(&self, node: Option<NodeId>) -> impl Iterator<Item = &EvictionRefusal<'a>> {
-        let disrupted = self.events.iter().flat_map(|(_, disruption)| &disruption.pods);
-        let there = disrupted.filter(move |one| node.is_none_or(|node| self.cluster.node(node).name == one.from));
+        let there =
+            self.disrupted().filter(move |one| node.is_none_or(|node| self.cluster.node(node).name == one.from));
         there.filter_map(|one| if let PodOutcome::Blocked(refusal) = &one.outcome { Some(refusal) } else { None })
     }
 
@@ -265,7 +292,7 @@ impl<'a> Scenario<'a> {
     pub fn volumes_not_judged(&self) -> impl Iterator<Item = (&'a AdmittedWorkload<'a>, VolumeDoubt)> {
         let admitted = self.cluster.admitted;
         // A pod that is on its node from the start is placed only if something displaces it.
-        let disrupted = self.events.iter().flat_map(|(_, disruption)| &disruption.pods).map(|it| &it.pod);
+        let disrupted = self.disrupted().map(|it| &it.pod);
         let displaced: FxHashSet<_> =
             disrupted.chain(self.victims().map(|it| &it.pod)).map(|pod| pod.workload.id).collect();
         let placed = admitted
@@ -299,7 +326,7 @@ impl<'a> Scenario<'a> {
             || self.pending().any(Pending::is_judged)
             || self.astray.iter().any(|pod| pod.written.status.is_none())
             || self.events.iter().any(|(_, disruption)| is_harmful(disruption))
-            || self.rollouts.iter().flatten().any(|rollout| !matches!(rollout.progress, Progress::Proceeds(_)))
+            || self.rollouts.iter().flatten().any(Rollout::stalls)
             || self.has_lost_a_bare_pod()
     }
 }

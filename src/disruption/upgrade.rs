@@ -3,9 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Disruption;
-use super::drain::{
-    belongs_to_its_node, cordon, evict_allowed, evictable, guarded_by_operators, leave_to_operators, note_blocked,
-};
+use super::drain::{cordon, evict_allowed, evictable, guarded_by_operators, leave_to_operators, note_blocked};
 use super::outcome::residents;
 use crate::scheduler::{Batch, Cluster, Lifecycle, NodeId, PodId, SchedulingResult, Slot, schedule};
 use crate::source::Str;
@@ -91,7 +89,8 @@ pub(super) fn upgrade<'a>(
 
 /// A snapshot's DaemonSet pods and static pods, which no manifest would make again for a new node.
 fn node_pods(cluster: &Cluster<'_>, node: NodeId) -> Vec<PodId> {
-    let is_copied = |&pod: &PodId| cluster.workload_of(pod).is_bound() && belongs_to_its_node(cluster.workload_of(pod));
+    let is_copied =
+        |&pod: &PodId| cluster.workload_of(pod).is_bound() && cluster.workload_of(pod).belongs_to_its_node();
     residents(cluster, &[node]).into_iter().filter(is_copied).collect()
 }
 
@@ -100,7 +99,7 @@ fn replace<'a>(cluster: &mut Cluster<'a>, disruption: &mut Disruption<'a>, drain
     let (node, mut batches) = (drained.node, Vec::new());
     let copied = node_pods(cluster, node);
     for pod in cluster.pods_on(node).to_vec() {
-        if belongs_to_its_node(cluster.workload_of(pod)) {
+        if cluster.workload_of(pod).belongs_to_its_node() {
             disruption.removed.push(cluster.pod_ref(pod));
         } else if cluster.is_live(pod) {
             // It tolerates the cordon, and came back after its eviction.

@@ -206,6 +206,6 @@ impl PoolSpec {
 }
 
 fn needs_provider(span: Span, instance_type: &str) -> InputError {
-    let provider = Provider::offering(instance_type).unwrap_or("eks`, `gke` or `aks");
+    let provider = Provider::offering(instance_type).map_or("eks`, `gke` or `aks", Provider::key);
     InputError::at(span, "`instanceType` needs a `provider`").help(format!("add `provider: {provider}`"))
 }

@@ -1,9 +1,11 @@
 //! How a rule says what it found.
 
+use super::Rule;
 use super::fix::{Edit, Fix, Safety};
 use crate::config::Level;
 use crate::manifest::{Identity, Meta};
 use crate::source::{Span, Spanned, Str};
+use crate::words;
 
 /// The object that a finding is about.
 #[derive(Clone, Debug)]
@@ -97,6 +99,23 @@ impl Draft {
         let edits = Vec::from_iter(edits);
         self.fix = (!edits.is_empty()).then_some(Fix { safety, edits });
         self
+    }
+
+    pub(super) fn add_help(&mut self, sentence: &str) {
+        self.help = Some(match &self.help {
+            Some(help) => words::followed_by(help, sentence),
+            None => sentence.to_owned(),
+        });
+    }
+
+    /// Before the config has its say.
+    pub(super) fn is_error(&self, rule: &Rule) -> bool {
+        self.level.unwrap_or(rule.level) == Level::Error
+    }
+
+    /// The name of its object, or else its own place. A rule's draft has the same under other assumptions.
+    pub(super) fn subject_span(&self) -> Span {
+        self.object.as_ref().map_or(self.span, |object| object.span)
     }
 }
 

@@ -8,6 +8,7 @@ use crate::config::Level;
 use crate::manifest::Identity;
 use crate::project::Location;
 use crate::source::Span;
+use crate::words;
 
 #[derive(Clone, Debug)]
 pub struct Related {
@@ -45,8 +46,7 @@ pub struct Finding {
 impl Finding {
     pub(super) fn add_help(&mut self, sentence: &str) {
         self.help = Some(match &self.help {
-            Some(help) if help.ends_with(['.', '?']) => format!("{help} {sentence}"),
-            Some(help) => format!("{help}. {sentence}"),
+            Some(help) => words::followed_by(help, sentence),
             None => sentence.to_owned(),
         });
     }

@@ -3,13 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::draft::Draft;
-use super::lowering::add_to_help;
 use super::resolve::Drafts;
 use super::{Category, Rule};
 use crate::admission::AdmittedBundle;
 use crate::config::Level;
 use crate::manifest::{Container, Injection};
-use crate::source::Span;
 
 /// Beside the rules on fit.
 const COUNT_INJECTED_CONTAINERS: [&str; 9] = [
@@ -40,17 +38,22 @@ pub(super) fn explain(
             assumed.entry(workload.namespace()).or_insert(first);
         }
     }
-    let mut with_errors: Vec<_> = drafts.iter().filter(|(rule, draft)| is_error(rule, draft)).map(|it| it.0).collect();
+    let mut with_errors: Vec<_> = drafts.iter().filter(|(rule, draft)| draft.is_error(rule)).map(|it| it.0).collect();
     with_errors.dedup_by_key(|rule| rule.id);
     let mut certain = FxHashSet::default();
     if !assumed.is_empty() && !with_errors.is_empty() {
         let found = check(&AdmittedBundle::without_preset_defaults(admitted.bundle), &with_errors);
-        certain
-            .extend(found.iter().filter(|(rule, draft)| is_error(rule, draft)).map(|(rule, draft)| key(rule, draft)));
+        certain.extend(
+            found
+                .iter()
+                .filter(|(rule, draft)| draft.is_error(rule))
+                .map(|(rule, draft)| (rule.id, draft.subject_span())),
+        );
     }
     for (rule, draft) in drafts {
         let Some(object) = &draft.object else { continue };
-        let is_lowered = !assumed.is_empty() && is_error(rule, draft) && !certain.contains(&key(rule, draft));
+        let is_lowered =
+            !assumed.is_empty() && draft.is_error(rule) && !certain.contains(&(rule.id, draft.subject_span()));
         let counts = rule.category == Category::Fit || COUNT_INJECTED_CONTAINERS.contains(&rule.id);
         let mut involved: Vec<_> = match pods.get(&object.span) {
             Some(spec) if counts || is_lowered => spec.injected().collect(),
@@ -75,21 +78,12 @@ fn point_at_causes(rule: &Rule, draft: &mut Draft, mut involved: Vec<(&Container
         draft.also_each(injection.cause.span().map(|span| (span, format!("this brings the {container}"))));
         if let Some(injector) = injection.injector
             && injection.rests_on_defaults
-            && !is_error(rule, draft)
+            && !draft.is_error(rule)
         {
             let name = &container.name;
-            add_to_help(
-                draft,
-                &format!("podfit took {injector}'s defaults for `{name}`; `inject:` in podfit.yaml changes them."),
-            );
+            draft.add_help(&format!(
+                "podfit took {injector}'s defaults for `{name}`; `inject:` in podfit.yaml changes them."
+            ));
         }
     }
-}
-
-fn is_error(rule: &Rule, draft: &Draft) -> bool {
-    draft.level.unwrap_or(rule.level) == Level::Error
-}
-
-fn key(rule: &Rule, draft: &Draft) -> (&'static str, Span) {
-    (rule.id, draft.object.as_ref().map_or(draft.span, |object| object.span))
 }

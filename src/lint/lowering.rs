@@ -61,7 +61,7 @@ pub(super) fn lower_in_sample(drafts: &mut Drafts) -> usize {
 
 /// An error is certain, so none may rest on the guess that two folders are applied together.
 pub(super) fn lower_guessed_errors(bundle: &Bundle<'_>, drafts: &mut Drafts) {
-    for (rule, draft) in drafts.iter_mut().filter(|(rule, draft)| draft.level.unwrap_or(rule.level) == Level::Error) {
+    for (rule, draft) in drafts.iter_mut().filter(|(rule, draft)| draft.is_error(rule)) {
         let Some(own) = draft.object.as_ref().map(|object| object.span.file) else { continue };
         let others = draft.related.iter().chain(&draft.peers).map(|(span, _)| span);
         let rests_on_file = others.chain([&draft.span]).any(|span| bundle.is_guessed(own, span.file));
@@ -77,7 +77,7 @@ pub(super) fn lower_where_values_lack(bundle: &Bundle<'_>, drafts: &mut Drafts) 
     drafts.retain_mut(|(rule, draft)| {
         let is_own = draft.object.as_ref().is_some_and(|object| bundle.lacks_values(object.span.file));
         let is_involved = is_own || draft.related.iter().any(|(span, _)| bundle.lacks_values(span.file));
-        if is_involved && draft.level.unwrap_or(rule.level) == Level::Error {
+        if is_involved && draft.is_error(rule) {
             lower_to_warning(draft, UNKNOWN_VALUES);
         }
         !(is_involved && REST_ON_ABSENCE.contains(&rule.id))
@@ -92,15 +92,14 @@ pub(super) fn lower_errors_of_some_versions(
     drafts: &mut Drafts,
     check: impl Fn(&Bundle<'_>, &[&'static Rule]) -> Drafts + Sync,
 ) {
-    let is_error = |(rule, draft): &(&Rule, Draft)| draft.level.unwrap_or(rule.level) == Level::Error;
+    let is_error = |(rule, draft): &(&Rule, Draft)| draft.is_error(rule);
     let mut rules: Vec<_> = drafts.iter().filter(|found| is_error(found)).map(|&(rule, _)| rule).collect();
     rules.dedup_by_key(|rule| rule.id);
     if !bundle.features.is_assumed || rules.is_empty() {
         return;
     }
     // An object may be refused on each version for another of its faults, so the place of the finding is no part of this.
-    let key =
-        |(rule, draft): &(&'static Rule, Draft)| (rule.id, draft.object.as_ref().map_or(draft.span, |it| it.span));
+    let key = |(rule, draft): &(&'static Rule, Draft)| (rule.id, draft.subject_span());
     let errors_on = |version: Version| {
         let mut other = bundle.clone();
         other.features = Features { version, ..bundle.features };
@@ -120,11 +119,5 @@ pub(super) fn lower_errors_of_some_versions(
 }
 
 fn lower_to_warning(draft: &mut Draft, why: &str) {
-    add_to_help(draft.level(Level::Warning), why);
-}
-
-pub(super) fn add_to_help(draft: &mut Draft, sentence: &str) {
-    let ended = |help: String| if help.ends_with(['.', '?']) { help + " " } else { help + ". " };
-    let help = draft.help.take().map(ended).unwrap_or_default();
-    draft.help(help + sentence);
+    draft.level(Level::Warning).add_help(why);
 }

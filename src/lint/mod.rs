@@ -20,6 +20,7 @@ mod rules;
 mod selection;
 mod since_base;
 mod suppression;
+mod updates;
 
 pub use baseline::Baseline;
 use coverage::Coverage;

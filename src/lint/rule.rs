@@ -1,8 +1,8 @@
 use std::fmt;
 
 use super::draft::Report;
-use super::since_base::Updates;
 use super::suppression::Unused;
+use super::updates::Updates;
 use crate::admission::AdmittedWorkload;
 use crate::config::Level;
 use crate::model::Model;

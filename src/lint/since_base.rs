@@ -8,9 +8,8 @@ use super::Finding;
 use super::baseline::Entry;
 use super::key::merge;
 use crate::change::{Counterparts, Fate, Matching, ObjectKey};
-use crate::manifest::{Identity, Meta};
-use crate::project::{Bundle, InputRole, Project};
-use crate::source::Sources;
+use crate::manifest::Identity;
+use crate::project::Project;
 use crate::words;
 
 /// The base, and how the work tree's objects relate to it.
@@ -18,20 +17,6 @@ use crate::words;
 pub struct SinceBase<'a> {
     pub base: &'a Project,
     pub counterparts: &'a Counterparts,
-}
-
-/// The objects of one bundle that the base has with another text.
-pub struct Updates<'a> {
-    pub old_sources: &'a Sources,
-    pub new_sources: &'a Sources,
-    pub all: Vec<Update<'a>>,
-}
-
-pub struct Update<'a> {
-    pub old: &'a Meta,
-    pub new: &'a Meta,
-    /// The Flux or Argo CD object that applies it.
-    pub declaration: Option<&'a Meta>,
 }
 
 /// A finding, and what it can be known by in the other project.
@@ -49,6 +34,13 @@ struct Known<'a> {
     text: &'a str,
 }
 
+/// On a finding that is not simply new.
+enum Verdict {
+    InBase,
+    /// With the words that complete "the base has this …".
+    Worse(String),
+}
+
 impl Known<'_> {
     fn accepts(&self, new: &Self) -> bool {
         self.entry.accepts(&new.entry) && new.finding.excess <= self.finding.excess
@@ -64,31 +56,7 @@ impl Known<'_> {
     }
 }
 
-impl<'a> SinceBase<'a> {
-    /// For each bundle. What the API server refused before, or is a sample, was never there to be updated.
-    pub(super) fn updates(self, project: &'a Project, bundles: &[Bundle<'a>]) -> Vec<Updates<'a>> {
-        let old_objects = self.base.units.iter().flat_map(|unit| &unit.manifest.objects);
-        let old: FxHashMap<_, _> = old_objects.map(|object| (object.meta.span, &object.meta)).collect();
-        let declarations: FxHashMap<_, _> = project
-            .units
-            .iter()
-            .filter_map(|unit| Some((unit.file, &unit.target.declaration.as_ref()?.meta)))
-            .collect();
-        let of_bundle = |(bundle, index): (&Bundle<'a>, usize)| {
-            let update = |new: &'a Meta| {
-                let key = self.counterparts.in_base(ObjectKey { bundle: index, span: new.span })?;
-                let old = *old.get(&key.span).filter(|_| !self.counterparts.unread.contains(&key))?;
-                let differs = self.base.sources.text(old.extent) != project.sources.text(new.extent);
-                let declaration = declarations.get(&new.file()).copied();
-                (differs && !new.is_generated && old.problems.is_empty()).then_some(Update { old, new, declaration })
-            };
-            let checked = bundle.members.iter().filter(|member| member.role == InputRole::Checked && !bundle.is_sample);
-            let all = checked.filter_map(|member| update(&member.object.meta)).collect();
-            Updates { old_sources: &self.base.sources, new_sources: &project.sources, all }
-        };
-        bundles.iter().zip(0..).map(of_bundle).collect()
-    }
-
+impl SinceBase<'_> {
     /// Marks the findings that the base has too, and returns how many of its own are resolved.
     /// Both are in the order of [`RawFindings`](super::RawFindings).
     pub(super) fn compare(self, mut old: Vec<Vec<Finding>>, project: &Project, new: &mut [Vec<Finding>]) -> usize {
@@ -113,9 +81,14 @@ impl<'a> SinceBase<'a> {
                 silenced.get(&(new.member, new.finding.rule.id)).is_some_and(|old| old.outweighs(new.finding));
             let is_left_over = !new.is_loose && new.member.is_none() && self.is_left_over(new);
             let is_in_base = was_silenced || is_left_over || old.is_some_and(|old| old.accepts(new));
-            let worse = old.filter(|_| !is_in_base).map(|old| old.limit_passed_by(new));
-            verdicts.push((new.at, is_in_base, worse));
-            worsened.extend(new.member.filter(|_| !is_in_base));
+            if is_in_base {
+                verdicts.push((new.at, Verdict::InBase));
+                continue;
+            }
+            worsened.extend(new.member);
+            if let Some(old) = old {
+                verdicts.push((new.at, Verdict::Worse(old.limit_passed_by(new))));
+            }
         }
         // A new finding on an object may only have silenced an old one.
         let is_hidden = |old: &&Known<'_>| {
@@ -123,10 +96,12 @@ impl<'a> SinceBase<'a> {
         };
         let resolved: FxHashSet<_> = matching.gone().filter(|old| !is_hidden(old)).map(|old| old.at).collect();
 
-        for ((list, position), is_in_base, worse) in verdicts {
+        for ((list, position), verdict) in verdicts {
             let finding = &mut new[list][position];
-            finding.is_in_base = is_in_base;
-            worse.into_iter().for_each(|limit| finding.add_help(&format!("The base has this {limit}.")));
+            match verdict {
+                Verdict::InBase => finding.is_in_base = true,
+                Verdict::Worse(limit) => finding.add_help(&format!("The base has this {limit}.")),
+            }
         }
         for (findings, list) in old.iter_mut().zip(0..) {
             let mut positions = 0..;

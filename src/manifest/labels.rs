@@ -103,6 +103,11 @@ impl Requirement {
         Self { key: label.key.clone(), operator: label.key.span.with(operator), values: vec![label.value.clone()] }
     }
 
+    /// The place of its first value, or of its key if it has none.
+    pub fn value_span(&self) -> Span {
+        self.values.first().map_or(self.key.span, |value| value.span)
+    }
+
     /// The number that `Gt` or `Lt` compares with, if it is one.
     pub fn bound(&self) -> Option<i64> {
         if let [only] = self.values.as_slice() { only.parse().ok() } else { None }

@@ -22,7 +22,7 @@ pub use labels::{Label, Labels, Operator, Requirement, Selector};
 pub use object::{Body, Identity, Manifest, Meta, Object, ObjectRef, Problem, ProblemKind, Stored};
 pub use pod::{Container, EmptyDir, HostPort, Mount, PodSpec, Port, Protocol, Role, Unresolved};
 pub use policy::*;
-pub use resources::{Amount, Origin, QosClass, ResourceList, ResourceName, Resources};
+pub use resources::{Amount, Origin, QosClass, ResourceList, ResourceName, Resources, Side};
 pub use scaling::{ContainerPolicy, EvictionHints, ScaleDown, ScalingComponent, VerticalAutoscaler};
 pub use security::{ContainerSecurity, PodSecurity, SecurityContext};
 pub use syntax::{is_label_key, is_label_value};

@@ -212,3 +212,10 @@ pub struct Manifest {
     /// Anchored values that an alias repeats.
     pub aliased: Vec<Span>,
 }
+
+impl Manifest {
+    /// Whether it holds neither an object nor a document that fails to parse.
+    pub fn is_blank(&self) -> bool {
+        self.objects.is_empty() && self.errors.is_empty()
+    }
+}

@@ -45,7 +45,7 @@ pub struct Port {
 }
 
 impl Port {
-    pub fn on_host(&self) -> Option<Spanned<HostPort>> {
+    fn on_host(&self) -> Option<Spanned<HostPort>> {
         let number = self.host.filter(|number| number.value > 0)?;
         let ip = if matches!(self.host_ip.as_str(), "" | "0.0.0.0") { None } else { Some(self.host_ip.clone()) };
         Some(number.map(|number| HostPort { number, protocol: self.protocol, ip }))

@@ -274,3 +274,19 @@ pub struct Resources {
     pub requests: ResourceList,
     pub limits: ResourceList,
 }
+
+/// One of the two lists of a `resources:` block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Request,
+    Limit,
+}
+
+impl Resources {
+    pub fn side_mut(&mut self, side: Side) -> &mut ResourceList {
+        match side {
+            Side::Request => &mut self.requests,
+            Side::Limit => &mut self.limits,
+        }
+    }
+}

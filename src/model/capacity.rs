@@ -128,7 +128,7 @@ impl<'a> Model<'a> {
             let mut by_node: FxHashMap<_, Vec<_>> = FxHashMap::default();
             for pod in self.admitted.applied().filter(|pod| pod.is_bound() && !pod.written.is_leaving()) {
                 if let Some(node) = &pod.pod.spec.node_name
-                    && (pod.controller().is_daemon_set() || pod.written.is_mirror)
+                    && pod.belongs_to_its_node()
                 {
                     by_node.entry(node.as_str()).or_default().push(pod);
                 }

@@ -7,6 +7,11 @@ pub fn rounded(name: &ResourceName, count: i64) -> String {
     name.show(name.quantity(count))
 }
 
+/// Rounded down. None if the total is zero.
+pub fn percent(used: i64, total: i64) -> Option<i128> {
+    (100 * i128::from(used)).checked_div(total.into())
+}
+
 /// Full only if all is used, and empty only if nothing is.
 pub fn bar(used: i64, total: i64) -> String {
     const WIDTH: i128 = 10;

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Escapes;
-use crate::manifest::{Meta, ResourceList};
+use crate::manifest::{Identity, Meta, ResourceList};
 
 /// The version of every report's format. Fields may be added within a version, and never removed.
 pub const VERSION: u32 = 1;
@@ -18,7 +19,7 @@ pub fn amounts(list: &ResourceList) -> Amounts<'_> {
     list.iter().map(|amount| (amount.name.as_str(), amount.name.count(*amount.quantity))).collect()
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Object<'a> {
     pub kind: &'a str,
     pub namespace: &'a str,
@@ -27,8 +28,20 @@ pub struct Object<'a> {
 
 impl<'a> Object<'a> {
     pub fn of(meta: &'a Meta) -> Self {
-        Self { kind: &meta.id.kind, namespace: &meta.id.namespace, name: &meta.id.name }
+        Self::named(&meta.id)
     }
+
+    pub fn named(Identity { kind, namespace, name, .. }: &'a Identity) -> Self {
+        Self { kind, namespace, name }
+    }
+}
+
+/// A workload that is not judged, or not in full.
+#[derive(Debug, Serialize)]
+pub struct NotJudgedEntry<'a> {
+    #[serde(flatten)]
+    pub workload: Object<'a>,
+    pub reason: String,
 }
 
 pub fn write(out: &mut dyn Write, report: &impl Serialize) -> io::Result<()> {

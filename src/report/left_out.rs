@@ -1,9 +1,10 @@
-//! What `simulate`, `pods` and `nodes` lack of their input. They report no findings, so they also name here what
-//! `check` reports as one.
+//! What `simulate`, `size`, `pods` and `nodes` lack of their input. They report no findings, so they also name here
+//! what `check` reports as one.
 
 use std::collections::BTreeSet;
 
 use super::not_checked::{self, Entry};
+use super::page::{Page, Tone};
 use super::place::Place;
 use crate::admission::{AdmittedBundle, Part};
 use crate::config::Cluster;
@@ -122,7 +123,7 @@ impl<'a> LeftOut<'a> {
     /// Returns the place, as `file:line`.
     fn add(&mut self, location: Location, kind: &str, name: &str, reason: String) -> String {
         let place = Place::of(location, &self.project.sources);
-        let shown = place.line.map_or_else(|| place.file.to_owned(), |line| format!("{}:{line}", place.file));
+        let shown = place.without_column();
         self.entries.push(Entry { place, kind: kind.to_owned(), name: name.to_owned(), reason });
         shown
     }
@@ -139,8 +140,15 @@ impl<'a> LeftOut<'a> {
         !self.broken.is_empty()
     }
 
-    /// A line to end a report with, since the notes go to standard error. None if nothing is left out.
-    pub fn summary(&self) -> Option<String> {
+    /// A line to end a report with, since the notes go to standard error.
+    pub(super) fn draw_summary(&self, page: &mut Page<'_>) {
+        if let Some(sentence) = self.summary() {
+            page.line(0, if self.has_broken_input() { Tone::Bad } else { Tone::Wary }, sentence);
+        }
+    }
+
+    /// None if nothing is left out.
+    fn summary(&self) -> Option<String> {
         let mut broken: Vec<_> = self.broken.iter().map(|&file| &self.project.sources[file].name).collect();
         broken.sort();
         broken.dedup();

@@ -9,6 +9,7 @@ pub mod json;
 pub mod left_out;
 pub mod nodes;
 pub mod not_checked;
+mod not_judged;
 mod page;
 mod place;
 pub mod pods;

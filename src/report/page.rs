@@ -45,8 +45,7 @@ impl<'a> Page<'a> {
 
     /// As `file:line`.
     pub fn place(&mut self, span: Span) -> String {
-        let Place { file, line, .. } = Place::of(self.blame.locate(span), self.sources);
-        line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}"))
+        Place::of(self.blame.locate(span), self.sources).without_column()
     }
 
     pub fn gap(&mut self) {

@@ -25,6 +25,11 @@ impl<'a> Place<'a> {
         let (line, column) = start.map(|Position { line, column }| (line, column)).unzip();
         Self { file: &file.name, line, column }
     }
+
+    /// As `file:line`.
+    pub(super) fn without_column(&self) -> String {
+        self.line.map_or_else(|| self.file.to_owned(), |line| format!("{}:{line}", self.file))
+    }
 }
 
 /// As `file:line:column`.

@@ -26,8 +26,7 @@ pub(super) fn placed<'a>(admitted: &'a AdmittedBundle<'a>) -> impl Iterator<Item
     admitted.applied().filter(move |workload| {
         let AdmittedWorkload { written, .. } = workload;
         let is_lasting = workload.running().is_some() && written.hook.is_none() && !written.is_leaving();
-        let follows_nodes = workload.controller().is_daemon_set() || written.is_mirror;
-        is_lasting && !follows_nodes && NotJudged::of(workload, admitted).is_none()
+        is_lasting && !workload.belongs_to_its_node() && NotJudged::of(workload, admitted).is_none()
     })
 }
 

@@ -3,10 +3,10 @@
 //!
 //! `istio-init` is left out: it has the proxy's resources and ends before the proxy starts, so it changes no sum.
 
-use super::Side::{Limit, Request as Requested};
-use super::{Patch, Position, Request, Stated, Webhook};
+use super::webhook::{AdmissionRequest, Patch, Position, Stated, Webhook};
 use crate::config::Preset;
 use crate::manifest::ResourceName::{Cpu, Memory};
+use crate::manifest::Side::{Limit, Request};
 use crate::manifest::{InjectionCause, Role};
 use crate::quantity::Quantity;
 
@@ -15,14 +15,14 @@ pub(super) const WEBHOOK: Webhook = Webhook {
     name: "Istio",
     patch,
     defaults: &[
-        (Requested, Cpu, Quantity::from_milli(100)),
-        (Requested, Memory, Quantity::mebibytes(128)),
+        (Request, Cpu, Quantity::from_milli(100)),
+        (Request, Memory, Quantity::mebibytes(128)),
         (Limit, Cpu, Quantity::from_milli(2000)),
         (Limit, Memory, Quantity::mebibytes(1024)),
     ],
     sizing: &[
-        ("sidecar.istio.io/proxyCPU", Requested, Cpu),
-        ("sidecar.istio.io/proxyMemory", Requested, Memory),
+        ("sidecar.istio.io/proxyCPU", Request, Cpu),
+        ("sidecar.istio.io/proxyMemory", Request, Memory),
         ("sidecar.istio.io/proxyCPULimit", Limit, Cpu),
         ("sidecar.istio.io/proxyMemoryLimit", Limit, Memory),
     ],
@@ -33,7 +33,7 @@ const INJECT: &str = "sidecar.istio.io/inject";
 const REVISION: &str = "istio.io/rev";
 const IGNORED_NAMESPACES: [&str; 4] = ["kube-system", "kube-public", "kube-node-lease", "local-path-storage"];
 
-fn patch(request: &Request<'_>) -> Option<Patch> {
+fn patch(request: &AdmissionRequest<'_>) -> Option<Patch> {
     let cause = cause(request)?;
     let annotations = request.annotations;
     let is_opted_out = request.labels.get(INJECT).or(annotations.get(INJECT)) == Some("false");
@@ -56,7 +56,7 @@ fn patch(request: &Request<'_>) -> Option<Patch> {
 }
 
 /// The label for which the API server calls the webhook.
-fn cause(request: &Request<'_>) -> Option<InjectionCause> {
+fn cause(request: &AdmissionRequest<'_>) -> Option<InjectionCause> {
     if let Some(label) = request.namespace_label("istio-injection") {
         return (*label.value == "enabled").then(|| InjectionCause::NamespaceLabel(label.clone()));
     }

@@ -2,10 +2,10 @@
 //!
 //! `linkerd-init` is left out: it has the proxy's resources and ends before the proxy starts, so it changes no sum.
 
-use super::Side::{Limit, Request as Requested};
-use super::{Patch, Position, Request, Stated, Webhook, parse_bool};
+use super::webhook::{AdmissionRequest, Patch, Position, Stated, Webhook, parse_bool};
 use crate::config::Preset;
 use crate::manifest::ResourceName::{Cpu, EphemeralStorage, Memory};
+use crate::manifest::Side::{Limit, Request};
 use crate::manifest::{InjectionCause, Role};
 
 pub(super) const WEBHOOK: Webhook = Webhook {
@@ -15,9 +15,9 @@ pub(super) const WEBHOOK: Webhook = Webhook {
     // The proxy has no requests and no limits.
     defaults: &[],
     sizing: &[
-        ("config.linkerd.io/proxy-cpu-request", Requested, Cpu),
-        ("config.linkerd.io/proxy-memory-request", Requested, Memory),
-        ("config.linkerd.io/proxy-ephemeral-storage-request", Requested, EphemeralStorage),
+        ("config.linkerd.io/proxy-cpu-request", Request, Cpu),
+        ("config.linkerd.io/proxy-memory-request", Request, Memory),
+        ("config.linkerd.io/proxy-ephemeral-storage-request", Request, EphemeralStorage),
         ("config.linkerd.io/proxy-cpu-limit", Limit, Cpu),
         ("config.linkerd.io/proxy-memory-limit", Limit, Memory),
         ("config.linkerd.io/proxy-ephemeral-storage-limit", Limit, EphemeralStorage),
@@ -33,7 +33,7 @@ const NATIVE_SIDECAR: [&str; 3] = [
     "config.alpha.linkerd.io/proxy-enable-native-sidecar",
 ];
 
-fn patch(request: &Request<'_>) -> Option<Patch> {
+fn patch(request: &AdmissionRequest<'_>) -> Option<Patch> {
     let cause = cause(request)?;
     let webhooks = request.namespace_label("config.linkerd.io/admission-webhooks");
     let is_ignored = matches!(request.namespace, "kube-system" | "cert-manager")
@@ -51,7 +51,7 @@ fn patch(request: &Request<'_>) -> Option<Patch> {
     Some(Patch { cause, containers: vec![("linkerd-proxy".into(), position)], stated, takes_defaults: true })
 }
 
-fn cause(request: &Request<'_>) -> Option<InjectionCause> {
+fn cause(request: &AdmissionRequest<'_>) -> Option<InjectionCause> {
     let own = request.annotations.find(INJECT).filter(|label| !label.value.is_empty());
     let (label, cause): (_, fn(_) -> _) = match (own, request.namespace_annotation(INJECT)) {
         (Some(own), _) => (own, InjectionCause::Annotation),

@@ -3,23 +3,22 @@
 mod istio;
 mod linkerd;
 mod vault;
+mod webhook;
 
-use std::collections::BTreeMap;
 use std::mem::discriminant;
 
+use self::webhook::{AdmissionRequest, Patch, Position, Webhook};
 use super::admit::{Admission, Policies};
-use super::{Fault, Invalid, Reason, Rejection, defaults, limit_range};
-use crate::config::{InjectedResources, Injector, Preset, When};
-use crate::features::Features;
-use crate::manifest::decode::{is_number_placeholder, likely_quantity};
+use super::{Fault, Reason, Rejection, defaults, limit_range};
+use crate::config::{InjectedResources, Injector};
+use crate::manifest::decode::is_number_placeholder;
 use crate::manifest::{
-    Amount, Container, Injection, InjectionCause, Label, Labels, LimitRange, Meta, Origin, PodSpec, ResourceList,
-    ResourceName, Resources, Role, Stored, Workload,
+    Amount, Container, Injection, LimitRange, Origin, PodSpec, ResourceList, ResourceName, Resources, Role, Side,
+    Stored, Workload,
 };
 use crate::project::Bundle;
 use crate::quantity::Quantity;
-use crate::source::{Span, Str};
-use crate::yaml::typed::Parsed;
+use crate::source::Span;
 
 /// Whether a preset's defaults are taken to hold. What is true either way does not rest on them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,71 +27,13 @@ pub enum PresetDefaults {
     LeftOut,
 }
 
-/// What a webhook is shown.
-struct Request<'r> {
-    namespace: &'r str,
-    /// None if the Namespace is not in the input.
-    namespace_meta: Option<&'r Meta>,
-    labels: &'r Labels,
-    annotations: &'r Labels,
-    spec: &'r PodSpec,
-    features: Features,
-    /// Set if the config turns the preset on for this pod.
-    configured: Option<InjectionCause>,
-}
-
-/// What a webhook adds.
-#[derive(Debug, PartialEq)]
-struct Patch {
-    cause: InjectionCause,
-    /// In order. All have the same resources.
-    containers: Vec<(Str, Position)>,
-    /// What annotations say of those resources.
-    stated: Vec<Stated>,
-    /// Whether an amount that no annotation states takes the injector's default.
-    takes_defaults: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Position {
-    First(Role),
-    Last(Role),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Side {
-    Request,
-    Limit,
-}
-
-/// An annotation that sizes an injected container, by its key.
-type Sizing = (&'static str, Side, ResourceName);
-
-#[derive(Debug, PartialEq)]
-struct Stated {
-    side: Side,
-    name: ResourceName,
-    annotation: Label,
-}
-
-/// What podfit knows of one injector.
-struct Webhook {
-    preset: Preset,
-    name: &'static str,
-    patch: fn(&Request<'_>) -> Option<Patch>,
-    defaults: &'static [(Side, ResourceName, Quantity)],
-    sizing: &'static [Sizing],
-    /// Whether it passes over a sizing annotation that is no quantity. The others refuse the pod.
-    ignores_bad_quantities: bool,
-}
-
 /// In the order of their configurations' names, which is the order in which the API server calls them.
 const WEBHOOKS: [&Webhook; 3] = [&istio::WEBHOOK, &linkerd::WEBHOOK, &vault::WEBHOOK];
 
 /// The annotation that sets the request or the limit of an injected container, if its injector has one.
-pub fn sizing_annotation(injection: &Injection, name: &ResourceName, is_limit: bool) -> Option<&'static str> {
+pub fn sizing_annotation(injection: &Injection, name: &ResourceName, wanted: Side) -> Option<&'static str> {
     let webhook = WEBHOOKS.into_iter().find(|webhook| Some(webhook.name) == injection.injector)?;
-    let wanted = if is_limit { Side::Limit } else { Side::Request };
+
     webhook.sizing.iter().find(|(_, side, own)| *side == wanted && own == name).map(|(key, ..)| *key)
 }
 
@@ -169,7 +110,7 @@ impl Admission<'_, '_> {
             }
             let patch = self.ask(|request| {
                 let configured = conditions.iter().find_map(|when| request.meets(when));
-                (webhook.patch)(&Request { configured, ..request })
+                (webhook.patch)(&AdmissionRequest { configured, ..request })
             });
             if is_enabled && let Some(patch) = patch {
                 is_sized &= self.apply_preset(webhook, &patch, resources, preset_defaults);
@@ -187,9 +128,9 @@ impl Admission<'_, '_> {
         is_sized
     }
 
-    fn ask<T: PartialEq>(&self, webhook: impl Fn(Request<'_>) -> Option<T>) -> Option<T> {
+    fn ask<T: PartialEq>(&self, webhook: impl Fn(AdmissionRequest<'_>) -> Option<T>) -> Option<T> {
         self.policies.namespaces.agreed(self.meta, |namespace_meta| {
-            webhook(Request {
+            webhook(AdmissionRequest {
                 namespace: &self.meta.id.namespace,
                 namespace_meta,
                 labels: &self.workload.labels,
@@ -215,7 +156,8 @@ impl Admission<'_, '_> {
                 None if preset_defaults == PresetDefaults::LeftOut => {}
                 None => {
                     for (side, name, quantity) in webhook.defaults {
-                        side.of(&mut resources).insert(amount(name.clone(), *quantity, place, Origin::Preset));
+                        let default = Amount::derived(name.clone(), *quantity, place);
+                        resources.side_mut(*side).insert(default.with_origin(Origin::Preset));
                     }
                 }
             }
@@ -273,97 +215,7 @@ fn add(spec: &mut PodSpec, name: &str, position: Position, resources: Resources,
     spec.containers.insert(index, container);
 }
 
-fn amount(name: ResourceName, quantity: Quantity, place: Span, origin: Origin) -> Amount {
-    Amount { origin, ..Amount::derived(name, quantity, place) }
-}
-
 fn configured_resources(InjectedResources { requests, limits }: &InjectedResources, place: Span) -> Resources {
-    let from_config = |(name, quantity)| amount(name, quantity, place, Origin::Config);
+    let from_config = |(name, quantity)| Amount::derived(name, quantity, place).with_origin(Origin::Config);
     Resources { requests: requests.iter().map(from_config).collect(), limits: limits.iter().map(from_config).collect() }
-}
-
-impl Side {
-    fn of(self, resources: &mut Resources) -> &mut ResourceList {
-        match self {
-            Self::Request => &mut resources.requests,
-            Self::Limit => &mut resources.limits,
-        }
-    }
-}
-
-impl Stated {
-    /// Each of the annotations that `find` finds.
-    fn among<'l>(sizing: &[Sizing], find: impl Fn(&str) -> Option<&'l Label>) -> Vec<Self> {
-        let stated =
-            |(key, side, name): &Sizing| Some(Self { side: *side, name: name.clone(), annotation: find(key)?.clone() });
-        sizing.iter().filter_map(stated).collect()
-    }
-
-    /// Without a quantity the amount is unset.
-    fn apply(&self, quantity: Option<Quantity>, resources: &mut Resources) {
-        let (list, value) = (self.side.of(resources), &self.annotation.value);
-        *list = list.iter().filter(|amount| *amount.name != self.name).cloned().collect();
-        if let Some(quantity) = quantity {
-            let derived = amount(self.name.clone(), quantity, value.span, Origin::Annotation);
-            list.insert(Amount { written: value.value.clone(), ..derived });
-        }
-    }
-
-    fn invalid(&self, webhook: &Webhook, cause: &InjectionCause) -> Invalid {
-        let value = &self.annotation.value;
-        Invalid {
-            fault: Fault::Quantity,
-            span: value.span,
-            message: format!("`{value}` is not a valid quantity for the container that {} injects", webhook.name),
-            help: likely_quantity(value, &self.name).map(|meant| format!("did you mean `{meant}`?")),
-            other: cause.span().map(|span| (span, format!("this has {} inject it", webhook.name))),
-        }
-    }
-}
-
-impl<'r> Request<'r> {
-    fn namespace_label(&self, key: &str) -> Option<&'r Label> {
-        self.namespace_meta?.labels.find(key)
-    }
-
-    fn namespace_annotation(&self, key: &str) -> Option<&'r Label> {
-        self.namespace_meta?.annotations.find(key)
-    }
-
-    fn has_container(&self, names: &[&str]) -> bool {
-        self.spec.containers.iter().any(|container| names.contains(&container.name.as_str()))
-    }
-
-    /// If the pod meets the conditions, the first label or annotation by which it does.
-    fn meets(&self, when: &When) -> Option<InjectionCause> {
-        if when.namespaces.as_ref().is_some_and(|names| !names.iter().any(|name| name == self.namespace)) {
-            return None;
-        }
-        type Wanted = BTreeMap<String, Parsed<String>>;
-        type Cause = fn(Label) -> InjectionCause;
-        let namespace = self.namespace_meta;
-        let conditions: [(&Wanted, Option<&Labels>, Cause); 4] = [
-            (&when.labels, Some(self.labels), InjectionCause::Label),
-            (&when.annotations, Some(self.annotations), InjectionCause::Annotation),
-            (&when.namespace_labels, namespace.map(|meta| &meta.labels), InjectionCause::NamespaceLabel),
-            (&when.namespace_annotations, namespace.map(|meta| &meta.annotations), InjectionCause::NamespaceAnnotation),
-        ];
-        let mut first = None;
-        for (wanted, written, cause) in conditions {
-            for (key, Parsed(value)) in wanted {
-                let found = written?.find(key).filter(|label| value == "*" || *label.value == *value)?;
-                first.get_or_insert_with(|| cause(found.clone()));
-            }
-        }
-        Some(first.unwrap_or(InjectionCause::Config))
-    }
-}
-
-/// As Go's `strconv.ParseBool` reads it.
-fn parse_bool(text: &str) -> Option<bool> {
-    match text {
-        "1" | "t" | "T" | "true" | "TRUE" | "True" => Some(true),
-        "0" | "f" | "F" | "false" | "FALSE" | "False" => Some(false),
-        _ => None,
-    }
 }

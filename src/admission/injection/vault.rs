@@ -1,9 +1,9 @@
 //! Vault's agent injector, as of August 2026. Follows `agent-inject` of `hashicorp/vault-k8s`.
 
-use super::Side::{Limit, Request as Requested};
-use super::{Patch, Position, Request, Stated, Webhook, parse_bool};
+use super::webhook::{AdmissionRequest, Patch, Position, Stated, Webhook, parse_bool};
 use crate::config::Preset;
 use crate::manifest::ResourceName::{Cpu, EphemeralStorage, Memory};
+use crate::manifest::Side::{Limit, Request};
 use crate::manifest::{InjectionCause, Role};
 use crate::quantity::Quantity;
 
@@ -12,15 +12,15 @@ pub(super) const WEBHOOK: Webhook = Webhook {
     name: "Vault",
     patch,
     defaults: &[
-        (Requested, Cpu, Quantity::from_milli(250)),
-        (Requested, Memory, Quantity::mebibytes(64)),
+        (Request, Cpu, Quantity::from_milli(250)),
+        (Request, Memory, Quantity::mebibytes(64)),
         (Limit, Cpu, Quantity::from_milli(500)),
         (Limit, Memory, Quantity::mebibytes(128)),
     ],
     sizing: &[
-        ("vault.hashicorp.com/agent-requests-cpu", Requested, Cpu),
-        ("vault.hashicorp.com/agent-requests-mem", Requested, Memory),
-        ("vault.hashicorp.com/agent-requests-ephemeral", Requested, EphemeralStorage),
+        ("vault.hashicorp.com/agent-requests-cpu", Request, Cpu),
+        ("vault.hashicorp.com/agent-requests-mem", Request, Memory),
+        ("vault.hashicorp.com/agent-requests-ephemeral", Request, EphemeralStorage),
         ("vault.hashicorp.com/agent-limits-cpu", Limit, Cpu),
         ("vault.hashicorp.com/agent-limits-mem", Limit, Memory),
         ("vault.hashicorp.com/agent-limits-ephemeral", Limit, EphemeralStorage),
@@ -31,7 +31,7 @@ pub(super) const WEBHOOK: Webhook = Webhook {
 const AGENT: &str = "vault-agent";
 const INIT: &str = "vault-agent-init";
 
-fn patch(request: &Request<'_>) -> Option<Patch> {
+fn patch(request: &AdmissionRequest<'_>) -> Option<Patch> {
     let annotations = request.annotations;
     let cause = match annotations.find("vault.hashicorp.com/agent-inject") {
         Some(label) => parse_bool(&label.value)?.then(|| InjectionCause::Annotation(label.clone()))?,

@@ -107,7 +107,7 @@ impl<'a> AdmittedClaim<'a> {
         !matches!(self.origin, ClaimOrigin::Template(..)) || self.pods_without_instance() > 0
     }
 
-    pub fn pods_without_instance(&self) -> u32 {
+    fn pods_without_instance(&self) -> u32 {
         self.pods - self.instances.range(..self.pods).count() as u32
     }
 

@@ -61,7 +61,8 @@ pub enum Reach<'a> {
 impl Reach<'_> {
     /// The labels that a node must have to use a volume that was made for `node`.
     pub fn domain_of(self, node: &Node) -> Labels {
-        let stated = |key: &str| node.labels.find(key).filter(|_| !node.unknown_labels.is_guessed(key)).cloned();
+        let stated =
+            |key: &str| if node.unknown_labels.is_guessed(key) { None } else { node.labels.find(key).cloned() };
         match self {
             Self::Everywhere | Self::Unknown => Labels::default(),
             // An Azure node that is in no zone has its fault domain in the zone's label.

@@ -73,7 +73,7 @@ impl<'a> Volume<'a> {
         let Some(wanted) = self.stored.node_terms.iter().flat_map(|term| &term.expressions).next() else {
             return self.zone_labels().next().map(|(label, _)| (label.value.span, label.to_string()));
         };
-        Some((wanted.values.first().map_or(wanted.key.span, |value| value.span), wanted.to_string()))
+        Some((wanted.value_span(), wanted.to_string()))
     }
 
     /// The requirement that names its hosts, if every node that it admits must meet one.

@@ -52,7 +52,7 @@ impl Faults {
             if wanted.matches(labels) || words.any(|word| is_placeholder(word)) {
                 continue;
             }
-            let span = wanted.values.first().map_or(wanted.key.span, |value| value.span);
+            let span = wanted.value_span();
             let invalid =
                 self.field(span, format!("its selector `{wanted}` does not match the labels of its template"));
             invalid.help("make `template.metadata.labels` satisfy `selector`");

@@ -133,7 +133,9 @@ impl Faults {
             self.field(spread.max_skew.span, "`maxSkew` must be at least 1");
         }
         match spread.min_domains {
-            Some(count) if *count < 1 => drop(self.field(count.span, "`minDomains` must be at least 1")),
+            Some(count) if *count < 1 => {
+                self.field(count.span, "`minDomains` must be at least 1");
+            }
             Some(count) if !spread.is_hard() => {
                 self.field(count.span, "`minDomains` needs `whenUnsatisfiable: DoNotSchedule`");
             }

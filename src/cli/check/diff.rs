@@ -1,7 +1,7 @@
 //! `podfit diff`: a check of what the work tree changes.
 
 use crate::change::Change;
-use crate::cli::{Console, Result, Status};
+use crate::cli::{Console, Result};
 use crate::lint::{RawFindings, SinceBase};
 use crate::report::findings::Run;
 use crate::source::InputError;
@@ -42,5 +42,5 @@ pub(in crate::cli) fn run(Args { base, check }: &Args, console: &Console) -> Res
     drop(base);
     let outcome = raw.into_result(&project, baseline.as_ref());
     check.outputs.write(Run { project: &project, outcome: &outcome, change: Some(&change) }, console)?;
-    Ok(Status::failed_if(outcome.findings.iter().any(|finding| fail_on.fails(finding.level))))
+    Ok(super::status(&outcome, fail_on))
 }

@@ -7,7 +7,7 @@ mod outputs;
 
 use super::{Console, Failure, Result, Status, input};
 use crate::config::FailOn;
-use crate::lint::{RawFindings, Selection};
+use crate::lint::{LintResult, RawFindings, Selection};
 use crate::project::Project;
 use crate::report::findings::Run;
 
@@ -86,5 +86,9 @@ pub(super) fn run(args: &Args, console: &Console) -> Result {
     }
     // The process is about to end, which frees a large project far faster than dropping it does.
     std::mem::forget(project);
-    Ok(Status::failed_if(outcome.findings.iter().any(|finding| fail_on.fails(finding.level))))
+    Ok(status(&outcome, fail_on))
+}
+
+fn status(outcome: &LintResult, fail_on: FailOn) -> Status {
+    Status::failed_if(outcome.findings.iter().any(|finding| fail_on.fails(finding.level)))
 }

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use rustc_hash::FxHashSet;
 
 use crate::cli::{Console, Result};
-use crate::project::{Project, Unit};
+use crate::project::Project;
 use crate::report::Style;
 use crate::report::findings::{Format, Run};
 use crate::source::{InputError, paths};
@@ -93,8 +93,8 @@ fn resolved(path: &Path) -> PathBuf {
 fn is_input(target: &Path, project: &Project) -> bool {
     // Any YAML file may be an input of Helm or Kustomize that podfit never sees, and no report is YAML.
     let is_yaml = target.extension().is_some_and(|found| ["yaml", "yml"].iter().any(|e| found.eq_ignore_ascii_case(e)));
-    let is_blank = |unit: &&Unit| unit.manifest.objects.is_empty() && unit.manifest.errors.is_empty();
-    let blank: FxHashSet<_> = project.checked_units().filter(is_blank).map(|unit| unit.file).collect();
+    let blank: FxHashSet<_> =
+        project.checked_units().filter(|unit| unit.manifest.is_blank()).map(|unit| unit.file).collect();
     let mut inputs = project.sources.ids().filter(|file| !blank.contains(file));
     is_yaml || inputs.any(|file| resolved(&project.sources[file].path) == target)
 }

@@ -72,7 +72,8 @@ impl Layout {
         if name.starts_with("values") && !name.ends_with(".json") {
             let folder = paths::relative(cwd, path.parent().unwrap_or(path));
             if let Some(chart) = self.charts.iter_mut().find(|chart| chart.folder == folder) {
-                return chart.values.push(paths::relative(cwd, path));
+                chart.values.push(paths::relative(cwd, path));
+                return;
             }
         }
         // One file at a time, so that a large project is never in memory at once.

@@ -19,7 +19,8 @@ pub struct Snapshot {
     pub classes: BTreeMap<String, i32>,
     pub has_pods: bool,
     /// The other pods that are on a node, and what they request together.
-    other_pods: (usize, ResourceList),
+    other_pods: usize,
+    other_requests: ResourceList,
     /// The other objects that bear on scheduling, counted by kind.
     other_objects: BTreeMap<Str, usize>,
 }
@@ -60,8 +61,9 @@ impl Snapshot {
             // The kubelet names a mirror pod after the static pod and the node.
             _ if pod.is_mirror => (AgentKind::StaticPod, id.name.strip_suffix(&format!("-{node}")).unwrap_or(&id.name)),
             _ => {
-                self.other_pods.0 += 1;
-                return self.other_pods.1.add_all(&requests);
+                self.other_pods += 1;
+                self.other_requests.add_all(&requests);
+                return;
             }
         };
         let agents = self.agents.entry(node.clone()).or_default();
@@ -70,10 +72,10 @@ impl Snapshot {
 
     /// As in "5 other pods (2500m cpu and 1Gi memory) and 1 PodDisruptionBudget". None if all is kept.
     pub fn left_out(&self) -> Option<String> {
-        let (pods, requests) = &self.other_pods;
+        let (pods, requests) = (self.other_pods, &self.other_requests);
         let amounts =
             ResourceName::COMPUTE.map(|name| format!("{} {}", name.show(requests.quantity(&name)), name.noun()));
-        let pods = (*pods > 0).then(|| format!("{} ({})", words::count(*pods, "other pod"), words::list(amounts)));
+        let pods = (pods > 0).then(|| format!("{} ({})", words::count(pods, "other pod"), words::list(amounts)));
         let objects = self.other_objects.iter().map(|(kind, &number)| words::count(number, &format!("{kind} object")));
         Some(words::list(pods.into_iter().chain(objects))).filter(|list| !list.is_empty())
     }

@@ -165,7 +165,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result {
     args.play(&mut scenario)?;
     if let Some(workload) = scenario.past_limit().map(|pending| pending.workload()) {
         let message = format!("{workload} takes the simulation past podfit's limit of {} pods", limits::PODS);
-        let error = InputError::at(workload.scale.span().unwrap_or(workload.meta.span), message);
+        let error = InputError::at(workload.scale_span(), message);
         return Err(Failure::at(&error.help("lower the count, or simulate a part of the input"), &project.sources));
     }
     console.print(|out, style| match args.format {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use crate::admission::{AdmittedWorkload, Part};
+use crate::cli::pods::suggest_workload;
 use crate::disruption::Scaling;
 use crate::scheduler::Cluster;
 use crate::source::InputError;
@@ -100,11 +101,7 @@ fn find<'a>(cluster: &Cluster<'a>, typed: &str) -> Result<&'a AdmittedWorkload<'
         ([], None) => {
             let known = workloads(cluster).filter(|workload| workload.written.is_replicated());
             let name = typed.rsplit('/').next().unwrap_or(typed);
-            let nearest = words::nearest(name, known.clone().map(|workload| workload.meta.id.name.as_str()));
-            let help = match known.into_iter().find(|workload| Some(workload.meta.id.name.as_str()) == nearest) {
-                Some(meant) => format!("did you mean `{}/{}`?", meant.namespace(), meant.meta.id.name),
-                None => "`podfit pods` lists them".to_owned(),
-            };
+            let help = suggest_workload(name, known.map(|workload| &workload.meta.id));
             Err(InputError::new(format!("no workload is named `{typed}`")).help(help))
         }
         (several, _) => Err(InputError::new(format!("{} workloads are named `{typed}`", several.len()))

@@ -86,18 +86,11 @@ pub fn resolve(cluster: &Cluster<'_>, option: &str, target: &str) -> Result<Vec<
 }
 
 fn advice(cluster: &Cluster<'_>, target: &str) -> String {
-    if cluster.admitted.bundle.inventory.pools.iter().any(|pool| pool.name == target) {
+    let pools = &cluster.admitted.bundle.inventory.pools;
+    if pools.iter().any(|pool| pool.name == target) {
         return format!("the pool `{target}` starts with no node, and no pod makes it grow");
     }
-    if cluster
-        .admitted
-        .bundle
-        .inventory
-        .pools
-        .iter()
-        .flat_map(|pool| &pool.shapes)
-        .any(|it| it.node.labels.get(keys::ZONE) == Some(target))
-    {
+    if pools.iter().flat_map(|pool| &pool.shapes).any(|it| it.node.labels.get(keys::ZONE) == Some(target)) {
         return format!("the zone `{target}` has no node now");
     }
     let nodes = || cluster.node_ids().map(|id| cluster.node(id));

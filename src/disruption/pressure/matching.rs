@@ -32,7 +32,9 @@ pub fn measures(cluster: &Cluster<'_>, pods: &[PodRef<'_>], usage: &Usage) -> Ve
     for ((namespace, name), memory) in totals {
         let measure = PodUsage { pod: name.into(), memory };
         match maker(&workloads, namespace, name) {
-            Some(workload) if has_lasting_names(workload) => drop(named.insert((workload.id, name.into()), measure)),
+            Some(workload) if has_lasting_names(workload) => {
+                named.insert((workload.id, name.into()), measure);
+            }
             Some(workload) => generated.entry(workload.id).or_default().push(measure),
             None => {}
         }

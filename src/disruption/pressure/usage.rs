@@ -101,9 +101,12 @@ impl Usage {
             Lead::Either => self.rows.iter().any(|([first, _], _)| is_namespace(first)),
             lead => lead == Lead::Namespace,
         };
-        self.rows.iter().map(move |([first, second], memory)| match has_namespaces {
-            true => (Some(first.as_str()), second.as_str(), *memory),
-            false => (None, first.as_str(), *memory),
+        self.rows.iter().map(move |([first, second], memory)| {
+            if has_namespaces {
+                (Some(first.as_str()), second.as_str(), *memory)
+            } else {
+                (None, first.as_str(), *memory)
+            }
         })
     }
 }

@@ -3,7 +3,7 @@
 use super::{Ec2Type, Sizing, reserved_millicores};
 use crate::inventory::Node;
 
-pub const ZONE_ID: &str = "topology.k8s.aws/zone-id";
+const ZONE_ID: &str = "topology.k8s.aws/zone-id";
 pub const NODE_GROUP: &str = "eks.amazonaws.com/nodegroup";
 pub const CAPACITY_TYPE: &str = "eks.amazonaws.com/capacityType";
 pub const COMPUTE_TYPE: &str = "eks.amazonaws.com/compute-type";

@@ -54,7 +54,8 @@ fn add_taint(node: &mut Node, key: &str, value: &str) {
 impl Provider {
     const ALL: [Self; 3] = [Self::Eks, Self::Gke, Self::Aks];
 
-    fn key(self) -> &'static str {
+    /// The name under which the config selects it.
+    pub(super) fn key(self) -> &'static str {
         match self {
             Self::Eks => "eks",
             Self::Gke => "gke",
@@ -62,9 +63,9 @@ impl Provider {
         }
     }
 
-    /// The name under which the config selects the provider that has such a type.
-    pub(super) fn offering(instance_type: &str) -> Option<&'static str> {
-        Self::ALL.into_iter().find(|provider| provider.machine(instance_type, None).is_some()).map(Self::key)
+    /// The provider that has such a type.
+    pub(super) fn offering(instance_type: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|provider| provider.machine(instance_type, None).is_some())
     }
 
     /// On EKS a known instance type has its own.
@@ -93,7 +94,7 @@ impl Provider {
     }
 
     pub(super) fn unknown_type(self, name: Spanned<&str>) -> InputError {
-        let guess = match Self::offering(&name) {
+        let guess = match Self::offering(&name).map(Self::key) {
             Some(other) => Some(format!("it is a type of `provider: {other}`")),
             None => words::did_you_mean(&name, self.type_names()),
         };

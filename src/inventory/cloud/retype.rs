@@ -28,8 +28,7 @@ impl Node {
     /// It keeps its own labels, its taints, its disk, and a `maxPods` that is not the default.
     /// A node outside any cloud takes a type of any provider.
     pub(in crate::inventory) fn as_instance_type(&self, name: &str) -> Result<Self, InputError> {
-        let offering = || Provider::ALL.into_iter().find(|provider| provider.machine(name, None).is_some());
-        let provider = self.provider.or_else(offering);
+        let provider = self.provider.or_else(|| Provider::offering(name));
         let found = provider.and_then(|provider| provider.machine(name, self.chosen_max_pods(provider)));
         let (machine, sizing) = found.ok_or_else(|| unknown_type(self.provider, name))?;
         let mut node = self.clone();
@@ -78,7 +77,7 @@ fn outlasts_machine(name: &ResourceName) -> bool {
 fn unknown_type(provider: Option<Provider>, name: &str) -> InputError {
     let cloud = provider.map_or_else(String::new, |provider| format!("{} ", provider.key().to_uppercase()));
     let providers = Provider::ALL.into_iter().filter(|&other| provider.is_none_or(|own| own == other));
-    let help = match Provider::offering(name) {
+    let help = match Provider::offering(name).map(Provider::key) {
         Some(other) => format!("it is a type of `provider: {other}`"),
         None => words::did_you_mean(name, providers.flat_map(Provider::type_names))
             .unwrap_or_else(|| "write a name such as `m6i.xlarge`, `n2-standard-4` or `Standard_D4s_v5`".to_owned()),

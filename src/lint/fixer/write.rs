@@ -25,7 +25,11 @@ impl<'a> NewValue<'a> {
                 Value::Text(text) => Self::Text(text),
                 Value::Json(json) => Self::Json(json),
             };
-            return keys.is_empty().then(|| *self = leaf);
+            if !keys.is_empty() {
+                return None;
+            }
+            *self = leaf;
+            return Some(());
         };
         let index = keys.iter().position(|(known, _)| known == key).unwrap_or_else(|| {
             keys.push((key, Self::Keys(Vec::new())));

@@ -49,15 +49,10 @@ pub(super) fn read(path: &Path, sources: &mut Sources) -> Result<FileId, Reason>
 
 pub(super) fn read_yaml(path: &Path, sources: &mut Sources) -> Result<Value, Reason> {
     let file = read(path, sources)?;
+    let is_blank = |line: &str| matches!(line.trim(), "" | "---") || line.trim().starts_with('#');
     match Value::of_file(file, sources) {
         Some(value) => Ok(value),
-        None if sources[file]
-            .text
-            .lines()
-            .all(|line| matches!(line.trim(), "" | "---") || line.trim().starts_with('#')) =>
-        {
-            Ok(Value::map(Span::new(file, 0..0)))
-        }
+        None if sources[file].text.lines().all(is_blank) => Ok(Value::map(Span::new(file, 0..0))),
         None => Err(unreadable(path, sources)),
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{APPLICATION, APPLICATION_SET, GROUP};
+use super::{GROUP, is_declaration};
 use crate::manifest::{Identity, Meta};
 use crate::project::Unit;
 use crate::source::{FileId, Sources, Span, Str};
@@ -77,9 +77,8 @@ impl Entry {
     }
 }
 
-fn may_ignore(Meta { id, .. }: &Meta) -> bool {
-    (id.group == GROUP && [APPLICATION, APPLICATION_SET].contains(&id.kind.as_str()))
-        || (id.kind == "ConfigMap" && id.name == "argocd-cm")
+fn may_ignore(meta: &Meta) -> bool {
+    is_declaration(meta) || (meta.id.kind == "ConfigMap" && meta.id.name == "argocd-cm")
 }
 
 fn mentions_replicas(text: &str) -> bool {

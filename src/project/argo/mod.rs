@@ -141,11 +141,13 @@ impl Argo {
     }
 }
 
+fn is_declaration(Meta { id, .. }: &Meta) -> bool {
+    id.group == GROUP && [APPLICATION, APPLICATION_SET].contains(&id.kind.as_str())
+}
+
 /// The Applications and ApplicationSets of a unit, each with its `spec`.
 fn declarations<'a>(unit: &'a Unit, sources: &Sources) -> Vec<(&'a Meta, Value)> {
-    let is_argo =
-        |meta: &&Meta| meta.id.group == GROUP && [APPLICATION, APPLICATION_SET].contains(&meta.id.kind.as_str());
-    let all: Vec<_> = unit.manifest.objects.iter().map(|object| &object.meta).filter(is_argo).collect();
+    let all: Vec<_> = unit.manifest.objects.iter().map(|object| &object.meta).filter(|it| is_declaration(it)).collect();
     if all.is_empty() {
         return Vec::new();
     }

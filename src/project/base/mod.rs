@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use self::revision::EntryKind;
 pub use self::revision::Revision;
 use self::tree::Tree;
-use super::{Inputs, Project, Unit};
+use super::{Inputs, Project};
 use crate::config::{Config, FILE_NAMES, Render, Settings};
 use crate::source::{InputError, Sources, paths};
 use crate::words;
@@ -74,8 +74,7 @@ fn with_something_to_compare(mut project: Project, cluster: Option<&str>) -> Res
     if cluster.is_some_and(|name| project.choose_cluster(name).is_err()) {
         return Err("has no such cluster yet".to_owned());
     }
-    let is_blank = |unit: &Unit| unit.manifest.objects.is_empty() && unit.manifest.errors.is_empty();
-    if project.checked_units().all(is_blank) && project.each_not_checked().next().is_none() {
+    if project.checked_units().all(|unit| unit.manifest.is_blank()) && project.each_not_checked().next().is_none() {
         return Err("has no manifests yet".to_owned());
     }
     Ok(project)
@@ -156,8 +155,11 @@ impl Loader<'_> {
             *path = self.tree.either(paths::absolute(root, path));
         }
         settings.charts.retain_mut(|entry| {
-            let mut paths = entry.values.iter_mut().chain([&mut entry.path]);
-            paths.all(|path| self.as_it_was(paths::absolute(root, path)).map(|moved| *path = moved).is_some())
+            for path in entry.values.iter_mut().chain([&mut entry.path]) {
+                let Some(moved) = self.as_it_was(paths::absolute(root, path)) else { return false };
+                *path = moved;
+            }
+            true
         });
     }
 }

@@ -116,7 +116,10 @@ fn untracked_inputs(revision: &Revision, read: &Sources) -> Result<Vec<PathBuf>,
 
 /// Leaves out the files that a partial clone lacks. It is an error if one may be an input.
 fn at_hand<'a>(revision: &Revision, mut entries: Vec<&'a Entry>) -> Result<Vec<&'a Entry>, Cause> {
-    let Some(commit) = revision.commit.as_deref().filter(|_| !entries.is_empty()) else { return Ok(entries) };
+    let Some(commit) = revision.commit.as_deref() else { return Ok(entries) };
+    if entries.is_empty() {
+        return Ok(entries);
+    }
     let listed = revision.git.line(&["rev-list", "--objects", "--no-walk", "--missing=print", "--quiet", commit])?;
     let missing: FxHashSet<_> = listed.lines().filter_map(|line| line.strip_prefix('?')).collect();
     for entry in entries.extract_if(.., |entry| missing.contains(entry.id.as_str())) {

@@ -57,8 +57,10 @@ impl Blame<'_> {
     /// A plain file of another repository is blamed on the declaration that applies it. None for any other file.
     pub(super) fn leave_foreign_file(&mut self, span: Span) -> Option<Trace> {
         let Project { declared_texts, remotes, sources, .. } = self.project;
-        let declared_at =
-            declared_texts.get(&span.file)?.declared_at.filter(|_| !remotes.is_own(&sources[span.file].path))?;
+        let declared_at = declared_texts.get(&span.file)?.declared_at?;
+        if remotes.is_own(&sources[span.file].path) {
+            return None;
+        }
         Some(Trace::new(self.value_of(declared_at), None))
     }
 

@@ -88,7 +88,7 @@ impl<'a> Blame<'a> {
     }
 
     /// A further place to show for a span of rendered output, such as the line of `values.yaml` that gave it.
-    pub fn supplier(&mut self, span: Span) -> Option<(Location, String)> {
+    fn supplier(&mut self, span: Span) -> Option<(Location, String)> {
         self.trace(span)?.supplier.clone()
     }
 
@@ -113,8 +113,7 @@ impl<'a> Blame<'a> {
         for (field, keys) in by_field {
             let sentence = format!("chart{parent} takes `{field}` from {} in its values.", words::quoted_list(keys));
             help = Some(match help {
-                Some(help) if help.ends_with(['.', '?']) => format!("{help} The {sentence}"),
-                Some(help) => format!("{help}. The {sentence}"),
+                Some(help) => words::followed_by(&help, &format!("The {sentence}")),
                 None => format!("the {sentence}"),
             });
         }

@@ -223,7 +223,7 @@ impl Flux {
             // One without a source is a patch.
             let Some(source) = spec.get("sourceRef") else { return Ok(None) };
             let written_path = unknown::known(spec.str_at("path").unwrap_or("."))?;
-            let path = tree::inside(Path::new(""), written_path.trim_start_matches('/'))?;
+            let path = tree::from_root(written_path)?;
             let tree =
                 scope.tree(&Reference::of(source, scope.namespace), written_path, loaded).map_err(
                     |halt| match halt {

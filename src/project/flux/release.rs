@@ -13,7 +13,7 @@ use crate::project::remote::{self, OtherVersion, Remote};
 use crate::project::render::CHART_FILE;
 use crate::project::{Reason, Release};
 use crate::source::{FileId, Sources, Span};
-use crate::yaml::{Node, Outline, Scalar};
+use crate::yaml::{Node, Outline};
 
 const NAME_BYTES: usize = 53;
 const HASH_DIGITS: usize = 12;
@@ -48,15 +48,17 @@ impl Scope<'_> {
             values.push(read(path)?);
         }
         match defaults {
-            Some(defaults) if values.first() == Some(&defaults) => drop(values.remove(0)),
+            Some(defaults) if values.first() == Some(&defaults) => {
+                values.remove(0);
+            }
             Some(defaults) if !values.is_empty() && !values.contains(&defaults) => {
                 values.insert(0, without_defaults(defaults, loaded.sources));
             }
             _ => {}
         }
         values.extend(layers.into_iter().map(|layer| loaded.add(layer)));
-        let is_true = |key| spec.at(key).and_then(Node::scalar) == Some(Scalar::Bool(true));
-        let skips_schema = is_true("install.disableSchemaValidation") || is_true("upgrade.disableSchemaValidation");
+        let skips_schema =
+            is_true(spec, "install.disableSchemaValidation") || is_true(spec, "upgrade.disableSchemaValidation");
         Ok((Release { skips_schema, other_version, ..Release::new(chart, release_name(spec, name)?, values) }, lack))
     }
 
@@ -93,11 +95,11 @@ impl Scope<'_> {
             )
         } else {
             let tree = self.tree(&source, name, loaded)?;
-            (chart_in(&tree, &tree::inside(Path::new(""), name.trim_start_matches('/'))?)?, tree)
+            (chart_in(&tree, &tree::from_root(name)?)?, tree)
         };
         let mut files = Vec::new();
         for file in spec.get("valuesFile").into_iter().chain(items(spec, "valuesFiles")) {
-            let path = tree::inside(Path::new(""), unknown::known(file.text())?.trim_start_matches('/'))?;
+            let path = tree::from_root(unknown::known(file.text())?)?;
             files.extend(if is_true(spec, "ignoreMissingValuesFiles") {
                 tree.find(&path)?
             } else {
@@ -181,7 +183,9 @@ fn without_defaults(file: FileId, sources: &mut Sources) -> FileId {
         text.push("}");
     }
     let mut text = DerivedText::new(Span::new(file, 0..0));
-    Outline::of(sources, file).documents().take(1).for_each(|document| undo(document.root(), &mut text));
+    if let Some(document) = Outline::of(sources, file).documents().next() {
+        undo(document.root(), &mut text);
+    }
     text.add_to(sources)
 }
 

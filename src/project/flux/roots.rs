@@ -127,7 +127,7 @@ impl Applied {
 
 /// The folder from which a `path` that `file` declares exists: the top of the repository, or else one above the file.
 pub(super) fn base_of(file: &Path, path: &str, repository: &Path) -> Option<PathBuf> {
-    let path = tree::inside(Path::new(""), path.trim_start_matches('/')).ok()?;
+    let path = tree::from_root(path).ok()?;
     let above: Vec<_> = file.strip_prefix(repository).ok()?.ancestors().skip(1).collect();
     above.into_iter().rev().find(|base| repository.join(base).join(&path).exists()).map(Path::to_owned)
 }

@@ -93,7 +93,7 @@ impl Flux {
         let root = self.roots.get_mut(unit.target.cluster.as_ref()?)?;
         let base = loaded.remotes.repository().join(&root.base);
         let source_if_own = |object: Node<'_>, namespace: &str| {
-            let path = tree::inside(Path::new(""), object.str_at("spec.path").unwrap_or(".").trim_start_matches('/'));
+            let path = tree::from_root(object.str_at("spec.path").unwrap_or("."));
             let source = Reference::of(object.at("spec.sourceRef")?, namespace);
             let is_own = path.is_ok_and(|path| base.join(path) == root.folder) && source.kind != "ExternalArtifact";
             is_own.then_some(source)

@@ -55,6 +55,11 @@ pub(super) fn inside(folder: &Path, name: &str) -> Result<PathBuf, Reason> {
     Ok(if path == Path::new(".") { PathBuf::new() } else { path })
 }
 
+/// As [`inside`], from the root of the tree, which a leading `/` stands for too.
+pub(super) fn from_root(name: &str) -> Result<PathBuf, Reason> {
+    inside(Path::new(""), name.trim_start_matches('/'))
+}
+
 impl Tree {
     pub fn of(checkout: Checkout, base: PathBuf) -> Self {
         Self(vec![Mount::new(checkout, base)])

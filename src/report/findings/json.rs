@@ -5,6 +5,7 @@ use super::change::json::DiffReport;
 use super::{Run, summary};
 use crate::config::Level;
 use crate::lint;
+use crate::project::{InputRole, Item, NotChecked, Reason};
 use crate::report::json::VERSION;
 use crate::report::not_checked;
 use crate::report::place::Place;
@@ -18,7 +19,7 @@ pub struct CheckReport<'a> {
     version: u32,
     findings: Vec<Finding<'a>>,
     /// Files that may hold objects and were not checked.
-    skipped: Vec<summary::Skipped>,
+    skipped: Vec<Skipped>,
     not_checked: Vec<not_checked::Entry<'a>>,
     summary: Summary,
     #[serde(flatten)]
@@ -83,7 +84,7 @@ impl<'a> CheckReport<'a> {
         Self {
             version: VERSION,
             findings: run.fingerprinted().map(entry).collect(),
-            skipped: summary::skipped(run),
+            skipped: skipped(run),
             not_checked: not_checked::entries(run.project),
             summary: Summary {
                 files: coverage.files,
@@ -123,4 +124,24 @@ impl<'a> Finding<'a> {
             fingerprint,
         }
     }
+}
+
+/// A file that may hold objects and was not checked.
+#[derive(Debug, PartialEq, Serialize, JsonSchema)]
+struct Skipped {
+    file: String,
+    reason: String,
+}
+
+/// A failed render of what is checked is left out, as it is a finding.
+fn skipped(run: Run<'_>) -> Vec<Skipped> {
+    let mut skipped = Vec::new();
+    for NotChecked { item, span, role, reason, .. } in &run.project.not_checked {
+        let is_finding = matches!((reason, role), (Reason::RenderFailed(_), InputRole::Checked));
+        if !is_finding && !matches!(item, Item::Object(_)) {
+            skipped.push(Skipped { file: run.project.sources[span.file].name.clone(), reason: reason.to_string() });
+        }
+    }
+    skipped.dedup();
+    skipped
 }

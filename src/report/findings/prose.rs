@@ -3,7 +3,6 @@
 use crate::lint::{Finding, Related};
 use crate::project::Location;
 use crate::words;
-pub(super) use crate::words::clipped;
 
 /// Further places of one finding that are shown.
 pub(super) const RELATED_SHOWN: usize = 8;

@@ -55,7 +55,7 @@ pub(super) fn write(out: &mut dyn Write, run: Run<'_>) -> io::Result<()> {
 }
 
 fn descriptor(rule: &Rule) -> Value {
-    let description = json!({"text": prose::clipped(&rule.summary(), DESCRIPTION_CHARACTERS)});
+    let description = json!({"text": words::clipped(&rule.summary(), DESCRIPTION_CHARACTERS)});
     json!({
         "id": rule.id,
         "shortDescription": description,

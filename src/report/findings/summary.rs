@@ -5,7 +5,6 @@ use std::io::{self, Write};
 
 use super::{Run, change};
 use crate::config::Level;
-use crate::project::{InputRole, Item, NotChecked, Reason};
 use crate::report::{Style, not_checked};
 use crate::words::{count, list, quoted_list};
 
@@ -40,9 +39,9 @@ pub(super) fn headline(run: Run<'_>) -> String {
     let coverage = &run.outcome.coverage;
     let tally = |(level, noun)| Some(run.count(level)).filter(|&found| found > 0).map(|found| count(found, noun));
     let levels = [(Level::Error, "error"), (Level::Warning, "warning"), (Level::Advice, "suggestion")];
-    let found = Some(list(levels.into_iter().filter_map(tally))).filter(|found| !found.is_empty());
+    let found = list(levels.into_iter().filter_map(tally));
     if let Some(change) = run.change {
-        return change::summary::headline(run, change, found.as_deref().unwrap_or_default());
+        return change::summary::headline(run, change, &found);
     }
     let nodes = match coverage.nodes {
         Some(nodes) => {
@@ -53,52 +52,13 @@ pub(super) fn headline(run: Run<'_>) -> String {
         None => String::new(),
     };
     let (workloads, files) = (count(coverage.workloads, "workload"), count(coverage.files, "file"));
-    format!("{} in {workloads} ({files}{nodes}).", found.as_deref().unwrap_or("No findings"))
+    format!("{} in {workloads} ({files}{nodes}).", if found.is_empty() { "No findings" } else { &found })
 }
 
 /// A sentence for each thing that was not judged.
 pub(super) fn gaps(run: Run<'_>) -> Vec<String> {
     let coverage = &run.outcome.coverage;
-    let counted = [
-        (coverage.without_inventory.len(), "workload", "Fit not checked", "there is no inventory; see `podfit init`"),
-        (
-            coverage.unknown_priority.len(),
-            "workload",
-            "Priority unknown",
-            "the class is not in the input, or its definitions differ",
-        ),
-        (
-            coverage.unresolved.len(),
-            "workload",
-            "Partly checked",
-            "a value is a placeholder, or its definitions differ",
-        ),
-        (
-            coverage.not_placed.len(),
-            "workload",
-            "Placement not checked",
-            "another scheduler, a gate, too many pods, or a NodePool near its limits",
-        ),
-        (
-            coverage.with_uncounted_devices.len(),
-            "workload",
-            "Devices not counted",
-            "a DeviceClass supplies them, so any node is taken to have enough",
-        ),
-        (
-            coverage.unknown_volumes.len(),
-            "workload",
-            "Volumes not judged",
-            "a claim, its class or its volume is not in the input, or its place is unknown; `podfit pods --why` says which",
-        ),
-        (
-            coverage.only_pods.len(),
-            "workload",
-            "Rollouts, replicas and node loss not checked",
-            "the snapshot has only their pods; add their kinds, such as `deployments`, to `kubectl get`",
-        ),
-    ];
-    let counted = counted.into_iter().filter(|(number, ..)| *number > 0);
+
     let mut gaps = run.change.map(change::summary::gaps).unwrap_or_default();
     gaps.extend(not_checked::sentences(run.project));
     gaps.extend(run.project.notes.iter().map(|note| format!("Note: {note}.")));
@@ -110,7 +70,7 @@ pub(super) fn gaps(run: Run<'_>) -> Vec<String> {
         let kinds = list(&coverage.unknown_kinds);
         gaps.push(format!("Unknown kinds ({kinds}): if an operator makes pods for one, list it under `workloads:`."));
     }
-    gaps.extend(counted.map(|(number, noun, what, why)| format!("{what} ({}): {why}.", count(number, noun))));
+    gaps.extend(workload_gaps(run));
     let policies = run.project.config.settings.policies.iter().enumerate();
     let idle =
         quoted_list(policies.filter(|(index, _)| !coverage.policies_in_force.contains(index)).map(|(_, it)| &it.name));
@@ -126,22 +86,40 @@ pub(super) fn gaps(run: Run<'_>) -> Vec<String> {
     gaps
 }
 
-/// A file that may hold objects and was not checked.
-#[derive(Debug, PartialEq, serde::Serialize, schemars::JsonSchema)]
-pub(super) struct Skipped {
-    file: String,
-    reason: String,
-}
-
-/// A failed render of what is checked is left out, as it is a finding.
-pub(super) fn skipped(run: Run<'_>) -> Vec<Skipped> {
-    let mut skipped = Vec::new();
-    for NotChecked { item, span, role, reason, .. } in &run.project.not_checked {
-        let is_finding = matches!((reason, role), (Reason::RenderFailed(_), InputRole::Checked));
-        if !is_finding && !matches!(item, Item::Object(_)) {
-            skipped.push(Skipped { file: run.project.sources[span.file].name.clone(), reason: reason.to_string() });
+/// A sentence for each reason why some workloads were not judged in full.
+fn workload_gaps(run: Run<'_>) -> Vec<String> {
+    let (coverage, mut gaps) = (&run.outcome.coverage, Vec::new());
+    let mut add = |workloads: usize, what: &str, why: &str| {
+        if workloads > 0 {
+            gaps.push(format!("{what} ({}): {why}.", count(workloads, "workload")));
         }
-    }
-    skipped.dedup();
-    skipped
+    };
+    add(coverage.without_inventory.len(), "Fit not checked", "there is no inventory; see `podfit init`");
+    add(
+        coverage.unknown_priority.len(),
+        "Priority unknown",
+        "the class is not in the input, or its definitions differ",
+    );
+    add(coverage.unresolved.len(), "Partly checked", "a value is a placeholder, or its definitions differ");
+    add(
+        coverage.not_placed.len(),
+        "Placement not checked",
+        "another scheduler, a gate, too many pods, or a NodePool near its limits",
+    );
+    add(
+        coverage.with_uncounted_devices.len(),
+        "Devices not counted",
+        "a DeviceClass supplies them, so any node is taken to have enough",
+    );
+    add(
+        coverage.unknown_volumes.len(),
+        "Volumes not judged",
+        "a claim, its class or its volume is not in the input, or its place is unknown; `podfit pods --why` says which",
+    );
+    add(
+        coverage.only_pods.len(),
+        "Rollouts, replicas and node loss not checked",
+        "the snapshot has only their pods; add their kinds, such as `deployments`, to `kubectl get`",
+    );
+    gaps
 }

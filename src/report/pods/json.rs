@@ -6,8 +6,8 @@ use super::ListedWorkload;
 use crate::admission::QosClass;
 use crate::disruption::EvictionTier;
 use crate::inventory::Node;
-use crate::manifest::{Container, Effect, Identity, PreemptionPolicy, Toleration, TolerationOperator};
-use crate::report::json::{Amounts, VERSION, amounts};
+use crate::manifest::{Container, Effect, PreemptionPolicy, Toleration, TolerationOperator};
+use crate::report::json::{Amounts, Object, VERSION, amounts};
 use crate::report::left_out::LeftOut;
 use crate::report::not_checked;
 use crate::report::place::Place;
@@ -24,12 +24,9 @@ pub struct PodsReport<'a> {
 impl<'a> PodsReport<'a> {
     pub fn of(workloads: &'a [ListedWorkload<'a>], sources: &'a Sources, left_out: &'a LeftOut<'a>) -> Self {
         let entry = |listed: &'a ListedWorkload<'a>| {
-            let Identity { kind, namespace, name, .. } = &listed.workload.meta.id;
             let (place, verdict) = (Place::of(listed.location, sources), Verdict::of(listed));
             Entry {
-                kind,
-                namespace,
-                name,
+                workload: Object::of(listed.workload.meta),
                 place,
                 bundles: &listed.bundles,
                 labels: &listed.labels,
@@ -44,9 +41,8 @@ impl<'a> PodsReport<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Entry<'a> {
-    kind: &'a str,
-    namespace: &'a str,
-    name: &'a str,
+    #[serde(flatten)]
+    workload: Object<'a>,
     #[serde(flatten)]
     place: Place<'a>,
     bundles: &'a [&'a str],

@@ -66,7 +66,8 @@ fn row(table: &mut Table<11>, listed: &ListedWorkload<'_>, home: String) {
     let Some(pod) = workload.admitted() else {
         let mut cells: [String; 11] = Default::default();
         [cells[0], cells[1], cells[2], cells[10]] = [workload.to_string(), pods, "refused".to_owned(), home];
-        return table.row(Tone::Bad, cells);
+        table.row(Tone::Bad, cells);
+        return;
     };
     let requests = pod.size.as_ref().map(|size| &size.requests);
     let [cpu, memory] = ResourceName::COMPUTE.map(|name| {

@@ -104,7 +104,9 @@ fn volumes(ListedWorkload { workload, model, .. }: &ListedWorkload<'_>) -> Vec<T
 
 /// How a claim comes by its volume, and what that means for the pod's node.
 fn binding(claim: &AdmittedClaim<'_>, storage: &Storage<'_>) -> Cause {
-    if let Some(refusal) = claim.refusal.as_ref().filter(|_| claim.is_refused(0)) {
+    if let Some(refusal) = &claim.refusal
+        && claim.is_refused(0)
+    {
         return (format!("{claim} is refused: {refusal}"), Some(claim.span()));
     }
     let class = claim.class_name.name;

@@ -5,7 +5,6 @@ pub mod json;
 
 use crate::admission::AdmittedBundle;
 use crate::disruption::{PodOutcome, Progress, RefusedWorkload, RoomLimit, quota_refusal};
-use crate::scheduler::NotJudged;
 
 fn outcome(outcome: &PodOutcome<'_>) -> &'static str {
     match outcome {
@@ -39,16 +38,6 @@ fn room_limit(limit: &RoomLimit<'_>) -> Option<String> {
         RoomLimit::Nodes(why) => why.fit_error().map(ToString::to_string).or_else(|| why.message()),
         RoomLimit::Preemption => Some("it would preempt pods of lower priority".to_owned()),
         RoomLimit::NotReached => None,
-    }
-}
-
-pub(super) fn not_judged(reason: NotJudged) -> &'static str {
-    match reason {
-        NotJudged::OtherScheduler => "it is left to another scheduler",
-        NotJudged::Gated => "it waits for its scheduling gates",
-        NotJudged::Unknown => "its requests, constraints or count are unknown",
-        NotJudged::Packing => "whether it fits within a NodePool's limits depends on the sizes that Karpenter picks",
-        NotJudged::PastLimit => "the simulation had reached its limit of pods",
     }
 }
 

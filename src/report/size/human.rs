@@ -52,9 +52,7 @@ pub fn draw<'a>(page: &mut Page<'_>, sizes: &[PoolSize<'_>], admitted: &'a Admit
         page.line(0, Tone::Faint, "~ marks an estimate from the instance type.");
     }
     page.line(0, Tone::Faint, "Each number was simulated. Pods that arrive in another order may need more.");
-    if let Some(sentence) = left_out.summary() {
-        page.line(0, if left_out.has_broken_input() { Tone::Bad } else { Tone::Wary }, sentence);
-    }
+    left_out.draw_summary(page);
 }
 
 fn cell(answer: &Answer) -> String {

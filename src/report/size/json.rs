@@ -2,7 +2,7 @@ use serde::Serialize;
 
 use super::gaps;
 use crate::admission::AdmittedBundle;
-use crate::report::json::{Amounts, Object, VERSION, amounts};
+use crate::report::json::{Amounts, NotJudgedEntry, Object, VERSION, amounts};
 use crate::report::left_out::LeftOut;
 use crate::report::not_checked;
 use crate::sizing::{Answer, PoolSize, Shortfall};
@@ -12,7 +12,7 @@ use crate::sizing::{Answer, PoolSize, Shortfall};
 pub struct SizeReport<'a> {
     version: u32,
     sizes: Vec<SizeEntry<'a>>,
-    not_judged: Vec<GapEntry<'a>>,
+    not_judged: Vec<NotJudgedEntry<'a>>,
     not_checked: &'a [not_checked::Entry<'a>],
 }
 
@@ -70,13 +70,6 @@ struct ShortfallEntry<'a> {
     message: Option<&'a str>,
 }
 
-#[derive(Debug, Serialize)]
-struct GapEntry<'a> {
-    #[serde(flatten)]
-    workload: Object<'a>,
-    reason: String,
-}
-
 impl<'a> SizeReport<'a> {
     pub fn of<'m: 'a>(sizes: &'a [PoolSize<'m>], admitted: &'m AdmittedBundle<'m>, left_out: &'a LeftOut<'a>) -> Self {
         let entry = |size: &'a PoolSize<'m>| {
@@ -95,7 +88,8 @@ impl<'a> SizeReport<'a> {
                 details: Details { fit, survive_node, survive_zone },
             }
         };
-        let gaps = gaps(admitted).into_iter().map(|(it, reason)| GapEntry { workload: Object::of(it.meta), reason });
+        let gaps =
+            gaps(admitted).into_iter().map(|(it, reason)| NotJudgedEntry { workload: Object::of(it.meta), reason });
         Self {
             version: VERSION,
             sizes: sizes.iter().map(entry).collect(),

@@ -3,7 +3,7 @@
 pub mod human;
 pub mod json;
 
-use super::simulation::not_judged;
+use super::not_judged;
 use crate::admission::{AdmittedBundle, AdmittedWorkload};
 use crate::project::InputRole;
 use crate::scheduler::NotJudged;
@@ -18,18 +18,18 @@ fn gaps<'a>(admitted: &'a AdmittedBundle<'a>) -> Vec<(&'a AdmittedWorkload<'a>, 
         if workload.is_bound() {
             let node = pod.spec.node_name.as_ref()?.as_str();
             let is_astray = admitted.bundle.inventory.position(node).is_none();
-            return is_astray.then(|| format!("it is bound to `{node}`, which is not in the inventory"));
+            return is_astray.then(|| not_judged::missing_node(node));
         }
         if workload.written.hook.is_some() {
-            Some("it is a hook, and no part of the steady state".to_owned())
+            Some(not_judged::HOOK.to_owned())
         } else if let Some(reason) = NotJudged::of(workload, admitted) {
-            Some(not_judged(reason).to_owned())
+            Some(not_judged::reason(reason).to_owned())
         } else if let Some(pods) = workload.quota_cap {
             Some(format!("a ResourceQuota admits only {pods} of its pods"))
         } else if pod.has_unseen_runtime_class {
-            Some("its RuntimeClass is unknown, and may change where it fits".to_owned())
+            Some(not_judged::RUNTIME_CLASS.to_owned())
         } else {
-            admitted.storage.doubt(workload).map(|doubt| format!("its volumes: {doubt}"))
+            admitted.storage.doubt(workload).map(not_judged::volumes)
         }
     };
     let given = admitted.applied().filter(|workload| workload.role != InputRole::Context);

@@ -2,7 +2,7 @@ use rustc_hash::FxHashMap;
 
 use crate::admission::update::{self, Before, ImmutableChange};
 use crate::lint::rules::prelude::*;
-use crate::lint::since_base::Updates;
+use crate::lint::updates::Updates;
 use crate::source::{FileId, Sources};
 use crate::yaml::{self, Outline, Scalar};
 

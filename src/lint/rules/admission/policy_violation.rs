@@ -51,12 +51,14 @@ fn qos(policy: &Policy, pod: &Pod<'_>) -> Option<Breach> {
 }
 
 fn replicas(policy: &Policy, workload: &AdmittedWorkload<'_>) -> Option<Breach> {
-    let (wanted, least) =
-        policy.min_replicas.zip(workload.scale.least()).filter(|_| workload.written.is_replicated())?;
+    if !workload.written.is_replicated() {
+        return None;
+    }
+    let (wanted, least) = policy.min_replicas.zip(workload.scale.least())?;
     let minimum = workload.scale.autoscaler.and_then(|autoscaler| autoscaler.min_replicas).filter(|min| **min == least);
     let has = if minimum.is_some() { "can scale down to" } else { "has" };
     (least < wanted).then(|| Breach {
-        span: minimum.map(|min| min.span).or(workload.scale.span()).unwrap_or(workload.meta.span),
+        span: minimum.map_or(workload.scale_span(), |min| min.span),
         fact: format!("{has} {}", words::count(least, "replica")),
         demand: format!("asks for at least {wanted}"),
         excess: (wanted - least).into(),

@@ -71,7 +71,7 @@ fn crowded<'a>(workload: &AdmittedWorkload<'a>, model: &Model<'a>, size: &Size) 
         return None;
     }
     let (admitted, wanted) = (workload.quota_cap?, model.admitted.wanted(workload)?);
-    let (is_transient, span) = (workload.written.is_transient(), workload.scale.span().unwrap_or(workload.meta.span));
+    let (is_transient, span) = (workload.written.is_transient(), workload.scale_span());
     let outcome = match (workload.rejection(), admitted) {
         (Some(rejection), _) => refused(workload.meta, rejection.stage),
         (None, 0) => format!("{workload} finds no room beside the long-lived pods"),

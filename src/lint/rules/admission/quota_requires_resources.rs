@@ -22,9 +22,9 @@ fn check(workload: &AdmittedWorkload<'_>, _: &Model<'_>, report: &mut Report) {
         for (hard, containers) in missing {
             demands.push((hard.name.span, format!("ResourceQuota `{}` counts this", quota.meta.id.name)));
             containers.iter().for_each(|(index, _)| lacks.entry(*index).or_default().push(field(hard)));
-            let (name, is_limit) = resource(hard);
+            let (name, side) = resource(hard);
             let lacking = containers.iter().filter_map(|(index, _)| workload.pod.spec.containers.get(*index));
-            gaps.extend(lacking.map(|container| (container, name.clone(), is_limit)));
+            gaps.extend(lacking.map(|container| (container, name.clone(), side)));
         }
     }
     let Some((rejection, quota)) = first else { return };

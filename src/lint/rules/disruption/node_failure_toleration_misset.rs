@@ -17,7 +17,7 @@ enum Mistake {
 
 fn check(workload: &AdmittedWorkload<'_>, _: &Model<'_>, report: &mut Report) {
     let Some(pod) = workload.running() else { return };
-    if workload.controller().is_daemon_set() || workload.written.is_mirror || pod.spec.unresolved.placement {
+    if workload.belongs_to_its_node() || pod.spec.unresolved.placement {
         return;
     }
     let spec = &pod.spec;

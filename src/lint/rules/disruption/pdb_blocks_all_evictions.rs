@@ -12,7 +12,7 @@ fn check(model: &Model<'_>, report: &mut Report) {
         let replicas = scope.lasting().filter_map(|workload| {
             let least = workload.scale.least()?;
             let minimum = workload.scale.autoscaler.and_then(|autoscaler| autoscaler.min_replicas);
-            let span = minimum.map(|minimum| minimum.span).or(workload.scale.span()).unwrap_or(workload.meta.span);
+            let span = minimum.map_or(workload.scale_span(), |minimum| minimum.span);
             Some((span, format!("{workload} has {}", words::count(least, "pod"))))
         });
         let meta = scope.budget.meta;

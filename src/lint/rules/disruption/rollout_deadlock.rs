@@ -26,7 +26,7 @@ fn check_deployment(workload: &AdmittedWorkload<'_>, update: RollingUpdate, mode
         Some(written) if written.is_zero() => (written.span, "and no old pod may go first".to_owned()),
         Some(written) => (written.span, format!("and {written} rounds down to 0, so no old pod may go first")),
         None => {
-            let span = workload.scale.span().unwrap_or(workload.meta.span);
+            let span = workload.scale_span();
             (span, "the default `maxUnavailable` of 25% rounds down to 0, so no old pod may go first".to_owned())
         }
     };

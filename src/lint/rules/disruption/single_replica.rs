@@ -25,7 +25,7 @@ fn check(model: &Model<'_>, report: &mut Report) {
             };
             let message = format!("{workload} is down at every drain, and {outage} if its node fails");
             report
-                .add(workload.meta, workload.scale.span().unwrap_or(workload.meta.span), message)
+                .add(workload.meta, workload.scale_span(), message)
                 .label("one replica")
                 .also(service.meta.span, format!("{} sends requests to it", service.meta))
                 .help("run two replicas or more, with a PodDisruptionBudget");

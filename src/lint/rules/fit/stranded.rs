@@ -7,9 +7,9 @@ use crate::lint::rules::prelude::*;
 use crate::model::Outage;
 use crate::scheduler::{FilterReason, Pending, PendingReason};
 
-/// The replicas of one service that have no node after a loss.
+/// The replicas of one workload that have no node after a loss.
 pub struct Stranded<'m, 'a> {
-    pub service: &'a AdmittedWorkload<'a>,
+    pub workload: &'a AdmittedWorkload<'a>,
     pub loss: &'m Outage<'a>,
     pub pods: u32,
     pub why: &'m PendingReason,
@@ -30,16 +30,16 @@ fn lacks_a_node(model: &Model<'_>, pending: &Pending<'_>) -> bool {
         && !model.admitted.storage.has_node_local_volume(pending.workload().id)
 }
 
-/// For each service, the first of the losses that strand the most of it. Replacements of preempted pods count too.
+/// For each workload, the first of the losses that strand the most of it. Replacements of preempted pods count too.
 pub fn worst<'m, 'a>(model: &Model<'a>, losses: &'m [Outage<'a>]) -> BTreeMap<WorkloadId, Stranded<'m, 'a>> {
     let mut worst: BTreeMap<_, Stranded<'_, '_>> = BTreeMap::new();
     for loss in losses {
         let mut here = BTreeMap::new();
         let pending = loss.disruption.scheduling.pending.iter().chain(&loss.held_by_disks);
         for pending in pending.filter(|pending| lacks_a_node(model, pending)) {
-            if let Some(service) = replicated_owner(model, pending.workload()) {
-                let nothing_yet = Stranded { service, loss, pods: 0, why: &pending.why };
-                here.entry(service.id).or_insert(nothing_yet).pods += pending.count;
+            if let Some(workload) = replicated_owner(model, pending.workload()) {
+                let nothing_yet = Stranded { workload, loss, pods: 0, why: &pending.why };
+                here.entry(workload.id).or_insert(nothing_yet).pods += pending.count;
             }
         }
         here.retain(|id, stranded| worst.get(id).is_none_or(|known| known.pods < stranded.pods));

@@ -12,17 +12,17 @@ pub const RULE: Rule = rule!("zone-loss-strands-pods", Fit, Advice, Bundle(check
 
 fn check(model: &Model<'_>, report: &mut Report) {
     let mut stranded = stranded::worst(model, model.zone_losses());
-    let mut add = |service: &AdmittedWorkload<'_>,
+    let mut add = |workload: &AdmittedWorkload<'_>,
                    loss: &Outage<'_>,
                    pods: u32,
                    outcome: String,
                    label: String,
                    cure: &str| {
-        let zones = model.eligibility(service).map(|nodes| nodes.topology(keys::ZONE));
+        let zones = model.eligibility(workload).map(|nodes| nodes.topology(keys::ZONE));
         if zones.is_some_and(|zones| zones.values().len() + usize::from(zones.unlabelled > 0) > 1) {
             let zone = &loss.name;
             report
-                .add(service.meta, explain::replicas_span(service), format!("losing zone `{zone}` leaves {outcome}"))
+                .add(workload.meta, explain::replicas_span(workload), format!("losing zone `{zone}` leaves {outcome}"))
                 .pods(pods)
                 .label(label)
                 .also(loss.span, format!("if `{zone}` fails"))
@@ -30,33 +30,33 @@ fn check(model: &Model<'_>, report: &mut Report) {
         }
     };
     for loss in model.zone_losses() {
-        for (service, pods) in wiped_out(model, loss) {
-            stranded.remove(&service.id);
+        for (workload, pods) in wiped_out(model, loss) {
+            stranded.remove(&workload.id);
             let label = "all its pods are in that zone, and none is replaced".to_owned();
             let cure = "run two replicas or more, and spread them over zones";
-            add(service, loss, pods, format!("{service} with no replica"), label, cure);
+            add(workload, loss, pods, format!("{workload} with no replica"), label, cure);
         }
     }
-    for stranded::Stranded { service, loss, pods, why } in stranded.into_values() {
-        let outcome = format!("{} Pending", explain::some_of(service, pods));
+    for stranded::Stranded { workload, loss, pods, why } in stranded.into_values() {
+        let outcome = format!("{} Pending", explain::some_of(workload, pods));
         add(
-            service,
+            workload,
             loss,
             pods,
             outcome,
             format!("for the replacement, {}", explain::verdict(why)),
-            &explain::cure_with_count(service, why, Goal::SurviveZone, model),
+            &explain::cure_with_count(workload, why, Goal::SurviveZone, model),
         );
     }
 }
 
-/// The services that have all their pods in the zone, and whose controllers make no new ones. Each comes with its count.
+/// The workloads that have all their pods in the zone, and whose controllers make no new ones. Each comes with its count.
 fn wiped_out<'a>(model: &Model<'a>, loss: &Outage<'a>) -> impl Iterator<Item = (&'a AdmittedWorkload<'a>, u32)> {
     let mut down: BTreeMap<WorkloadId, u32> = BTreeMap::new();
     let unreplaced =
         loss.disruption.pods.iter().filter(|fate| matches!(fate.outcome, PodOutcome::Stuck | PodOutcome::Stays));
-    for service in unreplaced.filter_map(|fate| stranded::replicated_owner(model, fate.pod.workload)) {
-        *down.entry(service.id).or_default() += 1;
+    for workload in unreplaced.filter_map(|fate| stranded::replicated_owner(model, fate.pod.workload)) {
+        *down.entry(workload.id).or_default() += 1;
     }
     let admitted = model.admitted;
     down.retain(|&id, pods| admitted[id].scale.usual() == Some(*pods));

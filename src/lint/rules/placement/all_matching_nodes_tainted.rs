@@ -1,8 +1,8 @@
-use super::constraints::{node_selector, scheduled, value_span};
+use super::constraints::{node_selector, scheduled};
 use super::explain::closed_by;
 use super::shortfall::GENERAL_FIT_RULES;
 use crate::lint::rules::prelude::*;
-use crate::manifest::Taint;
+use crate::manifest::{Requirement, Taint};
 use crate::scheduler::Eligibility;
 
 pub const RULE: Rule = rule!("all-matching-nodes-tainted", Placement, Error, Workload(check))
@@ -76,7 +76,10 @@ impl Barrier {
 /// The places that narrow down the pod's nodes.
 fn selecting(spec: &PodSpec) -> impl Iterator<Item = Span> {
     let terms = spec.node_affinity.required_terms().iter().flat_map(|term| term.expressions.iter().chain(&term.fields));
-    node_selector(spec).into_iter().map(|wanted| wanted.key.span.to(value_span(&wanted))).chain(terms.map(value_span))
+    node_selector(spec)
+        .into_iter()
+        .map(|wanted| wanted.key.span.to(wanted.value_span()))
+        .chain(terms.map(Requirement::value_span))
 }
 
 /// A toleration with the taint's key, and what keeps it from matching.

@@ -17,11 +17,6 @@ pub fn attracts(requirement: &Requirement) -> bool {
     !requirement.admits(None)
 }
 
-/// The first value, or the key if it has none.
-pub fn value_span(requirement: &Requirement) -> Span {
-    requirement.values.first().map_or(requirement.key.span, |value| value.span)
-}
-
 pub fn node_selector(spec: &PodSpec) -> Vec<Requirement> {
     Selector::of(&spec.node_selector).requirements
 }
@@ -101,7 +96,7 @@ pub fn mismatch(selector: &Selector, labels: &Labels) -> Vec<(Span, String)> {
     let Some(wanted) = selector.requirements.iter().find(|wanted| !wanted.matches(labels)) else { return Vec::new() };
     match labels.find(&wanted.key) {
         Some(own) => {
-            vec![(value_span(wanted), format!("selects `{wanted}`")), (own.span(), format!("its pods have `{own}`"))]
+            vec![(wanted.value_span(), format!("selects `{wanted}`")), (own.span(), format!("its pods have `{own}`"))]
         }
         None => vec![(wanted.key.span, format!("its pods have no label `{}`", wanted.key))],
     }

@@ -1,7 +1,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::explain::group_of;
-use super::toleration_without_selector::is_startup_taint;
+use super::taint_names::{has_word, is_startup_taint};
 use crate::lint::rules::prelude::*;
 use crate::manifest::{Taint, keys};
 use crate::scheduler::Eligibility;
@@ -55,8 +55,7 @@ fn check(model: &Model<'_>, report: &mut Report) {
 fn residents<'m, 'a>(model: &'m Model<'a>) -> FxHashMap<&'m str, &'a AdmittedWorkload<'a>> {
     let (mut residents, mut classes) = (FxHashMap::default(), FxHashSet::default());
     let is_resident = |workload: &&AdmittedWorkload<'_>| {
-        let is_agent = workload.controller().is_daemon_set() || workload.written.is_mirror;
-        !is_agent && workload.running().is_some() && !workload.only_holds_room()
+        !workload.belongs_to_its_node() && workload.running().is_some() && !workload.only_holds_room()
     };
     for workload in model.admitted.applied().filter(is_resident) {
         let Some(nodes) = model.eligibility(workload).filter(|nodes| classes.insert(nodes.class)) else { continue };
@@ -90,6 +89,5 @@ fn is_rightly_skipped(taint: &Taint) -> bool {
         "os",
         "windows",
     ];
-    let text = format!("{} {}", taint.key, taint.value).to_lowercase().replace("control-plane", "controlplane");
-    is_startup_taint(&taint.key) || text.split(|c: char| !c.is_alphanumeric()).any(|word| WORDS.contains(&word))
+    is_startup_taint(&taint.key) || has_word(&taint.key, &taint.value, |word| WORDS.contains(&word))
 }

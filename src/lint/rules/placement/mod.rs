@@ -22,6 +22,7 @@ mod spread_blocks_failover;
 mod spread_counts_unusable_domain;
 mod spread_key_missing;
 mod spread_selector_mismatch;
+mod taint_names;
 mod tolerates_everything;
 mod toleration_without_selector;
 

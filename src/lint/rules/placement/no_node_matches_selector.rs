@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use super::constraints::{BETA_PLATFORM_KEYS, node_selector, scheduled, value_span};
+use super::constraints::{BETA_PLATFORM_KEYS, node_selector, scheduled};
 use super::explain::without_nodes;
 use super::shortfall::GENERAL_FIT_RULES;
 use crate::lint::rules::prelude::*;
@@ -78,7 +78,7 @@ impl<'s> Miss<'s> {
                 return vec![(wanted.key.span, format!("no node has the label `{}`", wanted.key))];
             }
             vec![
-                (value_span(wanted), format!("no node matches `{wanted}`")),
+                (wanted.value_span(), format!("no node matches `{wanted}`")),
                 (wanted.key.span, format!("the nodes have {}", words::quoted_list(topology.values()))),
             ]
         };
@@ -87,7 +87,7 @@ impl<'s> Miss<'s> {
         }
         let rest = if self.all.len() + self.fields.len() > 1 { " along with the rest" } else { "" };
         let together = self.all.iter().copied().chain(self.fields);
-        together.map(|wanted| (value_span(wanted), format!("no node matches `{wanted}`{rest}"))).collect()
+        together.map(|wanted| (wanted.value_span(), format!("no node matches `{wanted}`{rest}"))).collect()
     }
 }
 

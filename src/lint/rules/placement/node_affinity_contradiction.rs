@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use super::constraints::{attracts, lacks_bound, node_selector, unbound, value_span};
+use super::constraints::{attracts, lacks_bound, node_selector, unbound};
 use super::explain::without_nodes;
 use crate::lint::rules::prelude::*;
 use crate::manifest::{NodeTerm, Operator, Requirement};
@@ -56,8 +56,8 @@ fn contradiction(selector: &[Requirement], term: &Spanned<NodeTerm>) -> Option<P
     }
     let clash = by_key.into_values().chain([term.fields.iter().collect()]).find(|same_key| !can_all_hold(same_key))?;
     let (last, earlier) = clash.split_last()?;
-    let earlier = earlier.iter().map(|wanted| (value_span(wanted), format!("requires `{wanted}`")));
-    Some([(value_span(last), format!("no node can also have `{last}`"))].into_iter().chain(earlier).collect())
+    let earlier = earlier.iter().map(|wanted| (wanted.value_span(), format!("requires `{wanted}`")));
+    Some([(last.value_span(), format!("no node can also have `{last}`"))].into_iter().chain(earlier).collect())
 }
 
 /// Whether some value of one label, or its absence, satisfies all the requirements on it.
@@ -75,5 +75,5 @@ fn can_all_hold(requirements: &[&Requirement]) -> bool {
 }
 
 fn not_a_number(wanted: &Requirement) -> (Span, String) {
-    (value_span(wanted), format!("`{:?}` compares whole numbers, and this is not one", *wanted.operator))
+    (wanted.value_span(), format!("`{:?}` compares whole numbers, and this is not one", *wanted.operator))
 }

@@ -2,12 +2,12 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::constraints::{is_local, matches_itself, needs_controller_label, placeable, unbound, value_span};
+use super::constraints::{is_local, matches_itself, needs_controller_label, placeable, unbound};
 use super::explain::{KEY_IS_MISSING, SELECTOR_IS_MISSING, USE_ANOTHER_KEY};
 use super::shortfall::GENERAL_FIT_RULES;
 use crate::admission::{Namespaces, WorkloadId};
 use crate::lint::rules::prelude::*;
-use crate::manifest::PodTerm;
+use crate::manifest::{PodTerm, Requirement};
 
 pub const RULE: Rule = rule!("pod-affinity-unsatisfiable", Placement, Warning, Bundle(check))
     .nodes(Nodes::Helpful)
@@ -24,7 +24,9 @@ fn check(model: &Model<'_>, report: &mut Report) {
         }
         match companions(workload, model) {
             Some(found) if found.is_empty() && workload.is_checked() => report_no_companion(workload, model, report),
-            Some(found) if !found.is_empty() => drop(waits.insert(workload.id, found)),
+            Some(found) if !found.is_empty() => {
+                waits.insert(workload.id, found);
+            }
             _ => {}
         }
     }
@@ -94,7 +96,9 @@ fn report_no_companion(workload: &AdmittedWorkload<'_>, model: &Model<'_>, repor
         "no pod in the input matches this"
     };
     let places = terms.iter().map(|term| match &term.selector {
-        Some(selector) => (selector.requirements.first().map_or(selector.span, value_span), label.to_owned()),
+        Some(selector) => {
+            (selector.requirements.first().map_or(selector.span, Requirement::value_span), label.to_owned())
+        }
         None => (term.span, SELECTOR_IS_MISSING.to_owned()),
     });
     let message = || format!("{workload} will stay Pending until a pod appears that its affinity requires");

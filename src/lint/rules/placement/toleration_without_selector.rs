@@ -1,5 +1,6 @@
 use super::constraints::{attracts, is_platform_key, node_terms, select_nodes, unbound};
 use super::explain::group_of;
+use super::taint_names::{has_word, is_startup_taint};
 use crate::lint::rules::prelude::*;
 use crate::manifest::{Effect, Taint, Toleration};
 use crate::scheduler::Eligibility;
@@ -59,8 +60,7 @@ fn is_for_dedicated_nodes(toleration: &Toleration) -> bool {
     ];
     let is_incidental = || {
         let name = toleration.key.rsplit('/').next().unwrap_or_default();
-        let text = format!("{name} {}", toleration.value).to_lowercase().replace("control-plane", "controlplane");
-        text.split(|c: char| !c.is_alphanumeric()).any(|word| INCIDENTAL.contains(&word) || word.starts_with("spot"))
+        has_word(name, &toleration.value, |word| INCIDENTAL.contains(&word) || word.starts_with("spot"))
     };
     toleration.origin == Origin::Written
         && !toleration.key.is_empty()
@@ -69,15 +69,6 @@ fn is_for_dedicated_nodes(toleration: &Toleration) -> bool {
         && !Taint::is_node_condition(&toleration.key)
         && !is_startup_taint(&toleration.key)
         && !is_incidental()
-}
-
-/// Whether new nodes have such a taint only until an agent on them is ready.
-pub(super) fn is_startup_taint(key: &str) -> bool {
-    const DOMAINS: [&str; 4] = ["startup-taint.", "ignore-taint.", "status-taint.", "readiness.k8s.io/"];
-    const WORDS: [&str; 7] =
-        ["startup", "notready", "unready", "readiness", "uninitialized", "initializing", "bootstrap"];
-    let name = key.rsplit('/').next().unwrap_or(key).to_lowercase().replace(['-', '_', '.'], "");
-    DOMAINS.iter().any(|domain| key.starts_with(domain)) || WORDS.iter().any(|word| name.contains(word))
 }
 
 /// Whether something draws the pod to certain nodes, or may once it is created.

@@ -1,7 +1,7 @@
 use crate::admission::{Pod, Size};
 use crate::lint::rules::injected::sizing_help;
 use crate::lint::rules::prelude::*;
-use crate::manifest::UtilizationMetric;
+use crate::manifest::{Side, UtilizationMetric};
 
 pub const RULE: Rule =
     rule!("hpa-missing-request", Resources, Warning, Workload(check)).replaces(&["cpu-request-missing"]);
@@ -17,8 +17,9 @@ fn check(workload: &AdmittedWorkload<'_>, _: &Model<'_>, report: &mut Report) {
     let targets = broken.iter().map(|(name, _)| (name.span, format!("{name} is measured as a share of the request")));
     let message = || format!("autoscaler `{}` cannot scale {workload} on {name}", autoscaler.meta.id.name);
     if let Some(finding) = report.each(workload.meta, places, message) {
-        let gaps =
-            broken.iter().flat_map(|(name, containers)| containers.iter().map(|&c| (c, name.value.clone(), false)));
+        let gaps = broken
+            .iter()
+            .flat_map(|(name, containers)| containers.iter().map(|&c| (c, name.value.clone(), Side::Request)));
         let cure = sizing_help(gaps).unwrap_or_else(|| format!("set `resources.requests.{name}`"));
         finding.also_each(targets).help(format!("{cure}, or use an `AverageValue` target"));
     }

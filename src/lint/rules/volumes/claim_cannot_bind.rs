@@ -189,7 +189,7 @@ fn check_consumers(id: ClaimId, claim: &AdmittedClaim<'_>, model: &Model<'_>, re
     let owner = claim.workload().map(|workload| &model.admitted[workload]);
     let users = owner.into_iter().chain(model.users_of(id).iter().map(|&(workload, _)| workload));
     let names: Option<Vec<_>> =
-        users.map(|user| user.pod.spec.node_name.as_ref().filter(|_| !user.written.is_exported)).collect();
+        users.map(|user| if user.written.is_exported { None } else { user.pod.spec.node_name.as_ref() }).collect();
     let Some(&name) = names.as_ref().and_then(|names| names.first()) else { return };
     if claim.object().is_some_and(|claim| claim.selected_node.is_some()) {
         return;

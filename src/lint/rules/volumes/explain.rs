@@ -42,9 +42,7 @@ pub fn class_of(claim: &AdmittedClaim<'_>) -> String {
 pub fn restrictions(spec: &PodSpec) -> Vec<(Span, String)> {
     let selected = spec.node_selector.iter().map(|label| (label.value.span, format!("the pod selects `{label}`")));
     let terms = spec.node_affinity.required_terms().iter().flat_map(|term| term.expressions.iter().chain(&term.fields));
-    let required = terms.map(|wanted| {
-        (wanted.values.first().map_or(wanted.key.span, |value| value.span), format!("the pod requires `{wanted}`"))
-    });
+    let required = terms.map(|wanted| (wanted.value_span(), format!("the pod requires `{wanted}`")));
     let named = spec.node_name.iter().map(|name| (name.span, "the pod names this node".to_owned()));
     named.chain(selected).chain(required).take(4).collect()
 }

@@ -84,7 +84,9 @@ impl Generators<'_> {
 /// The parameters of the earlier generator win.
 fn combined(earlier: Option<&Value>, later: &Value) -> Value {
     let mut combined = later.clone();
-    earlier.into_iter().for_each(|earlier| combined.merge(earlier));
+    if let Some(earlier) = earlier {
+        combined.merge(earlier);
+    }
     combined
 }
 

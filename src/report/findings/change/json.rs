@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::rows;
 use crate::change::{Change, ChangeKind, FieldChange, PoolChange, PoolLoad, Usage, WorkloadChange};
+use crate::report::json::Object;
 
 /// Only `podfit diff` has these fields.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -24,9 +25,8 @@ pub struct DiffReport<'a> {
 struct ChangeEntry<'a> {
     /// Null for the plain files.
     bundle: Option<&'a str>,
-    kind: &'a str,
-    namespace: &'a str,
-    name: &'a str,
+    #[serde(flatten)]
+    workload: Object<'a>,
     change: ChangeKind,
     /// Only those that differ. Null is absent or unknown.
     fields: BTreeMap<String, &'a FieldChange>,
@@ -61,9 +61,7 @@ impl<'a> DiffReport<'a> {
     pub fn of(change: &'a Change, resolved: usize) -> Self {
         let workload = |WorkloadChange { bundle, id, kind, fields }: &'a WorkloadChange| ChangeEntry {
             bundle: bundle.as_deref(),
-            kind: &id.kind,
-            namespace: &id.namespace,
-            name: &id.name,
+            workload: Object::named(id),
             change: *kind,
             fields: fields.iter().map(|(field, change)| (rows::key_of(field), change)).collect(),
         };

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::change::{Change, ChangeKind, Field, FieldChange, PoolChange, PoolLoad, Usage, Value, WorkloadChange};
 use crate::manifest::{Identity, ResourceName};
-use crate::report::figures::rounded;
+use crate::report::figures::{percent, rounded};
 use crate::words;
 
 pub struct WorkloadRow<'a> {
@@ -58,7 +58,7 @@ fn constraints(value: &Option<Value>) -> Option<BTreeSet<&String>> {
     }
 }
 
-/// As in "3 pods, Burstable, each with CPU 500m and memory 1Gi".
+/// As in "3 pods, Burstable, CPU 500m, memory 1Gi".
 fn outline(workload: &WorkloadChange) -> String {
     let (mut parts, mut requests) = (Vec::new(), Vec::new());
     for (field, FieldChange { from, to }) in &workload.fields {
@@ -124,7 +124,7 @@ pub fn key_of(field: &Field) -> String {
 fn show(field: &Field, value: Option<&Value>) -> String {
     match (field, value) {
         (_, None) | (Field::Request(_), Some(Value::Number(0))) => "none".to_owned(),
-        (Field::Request(name) | Field::Limit(name), Some(&Value::Number(count))) => name.show(name.quantity(count)),
+        (Field::Request(name) | Field::Limit(name), Some(&Value::Number(count))) => rounded(name, count),
         (_, Some(Value::Number(number))) => number.to_string(),
         (_, Some(Value::Flag(flag))) => flag.to_string(),
         (_, Some(Value::QosClass(class))) => class.to_string(),
@@ -142,16 +142,13 @@ pub fn pool(PoolChange { from, to, .. }: &PoolChange) -> [String; 3] {
         (from, to) => format!("{} → {}", from.as_deref().unwrap_or("none"), to.as_deref().unwrap_or("none")),
     };
     let usage = |name: ResourceName, of: fn(&PoolLoad) -> Usage| {
-        let percent = |load: &PoolLoad| {
-            let share = (100 * i128::from(of(load).requested)).checked_div(of(load).allocatable.into());
-            format!("{}%", share.unwrap_or(0))
-        };
+        let share = |load: &PoolLoad| format!("{}%", percent(of(load).requested, of(load).allocatable).unwrap_or(0));
         let size = |load: &PoolLoad| rounded(&name, of(load).allocatable);
         match from.zip(*to) {
             Some((from, to)) if of(&from).allocatable != of(&to).allocatable => {
-                both(&|load| format!("{} of {}", percent(load), size(load)))
+                both(&|load| format!("{} of {}", share(load), size(load)))
             }
-            _ => format!("{} of {}", both(&percent), to.or(*from).as_ref().map(size).unwrap_or_default()),
+            _ => format!("{} of {}", both(&share), to.or(*from).as_ref().map(size).unwrap_or_default()),
         }
     };
     [

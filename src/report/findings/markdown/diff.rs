@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::text::{name, sentence};
-use super::{Document, finding_row, heading};
+use super::{Document, heading};
 use crate::change::Change;
 use crate::report::findings::change::rows::{self, WorkloadRow};
 use crate::report::findings::{Run, summary};
@@ -16,14 +16,12 @@ const POOLS_END: usize = 52 << 10;
 const NOTES_END: usize = 60 << 10;
 
 pub(super) fn write(out: &mut dyn Write, run: Run<'_>, change: &Change) -> io::Result<()> {
-    let (headline, notes) = (sentence(&summary::headline(run)), summary::notes(run));
+    let notes = summary::notes(run);
     if change.is_empty() && run.outcome.findings.is_empty() && notes.is_empty() {
-        return writeln!(out, "**podfit:** {headline}");
+        return writeln!(out, "**podfit:** {}", sentence(&summary::headline(run)));
     }
-    let mut document = Document(format!("## podfit\n\n{headline}\n"));
-    let findings: Vec<_> = run.gravest_first().into_iter().map(|finding| finding_row(finding, run)).collect();
-    let title = heading("New or worse findings", "Level | Rule | Place | Finding", false);
-    document.add(&title, &findings, "more finding", FINDINGS_END);
+    let mut document = Document::new(run);
+    document.add_findings("New or worse findings", run, FINDINGS_END);
 
     let names_bundles = change
         .workloads
@@ -53,7 +51,6 @@ pub(super) fn write(out: &mut dyn Write, run: Run<'_>, change: &Change) -> io::R
     });
     let title = heading("Pools", "Pool | Nodes | CPU requested | Memory requested", names_bundles);
     document.add(&title, &pools.collect::<Vec<_>>(), "more pool", POOLS_END);
-    let notes: Vec<_> = notes.iter().map(|note| format!("- {}", sentence(note))).collect();
-    document.add("", &notes, "more note", NOTES_END);
+    document.add_notes(&notes, NOTES_END);
     out.write_all(document.0.as_bytes())
 }

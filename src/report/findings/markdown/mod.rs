@@ -11,6 +11,7 @@ use crate::admission::{AdmittedBundle, AdmittedWorkload};
 use crate::lint::Finding;
 use crate::manifest::ResourceName::{self, Cpu, Memory, Pods};
 use crate::model::Model;
+use crate::report::figures::{percent, rounded};
 use crate::report::place::Place;
 use crate::scheduler::{Cluster, NodeId, Simulation};
 use crate::words;
@@ -46,12 +47,9 @@ pub(super) fn write(out: &mut dyn Write, run: Run<'_>) -> io::Result<()> {
             }
         }
     }
-    let mut document = Document(format!("## podfit\n\n{}\n", sentence(&summary::headline(run))));
-    let notes: Vec<_> = summary::notes(run).iter().map(|note| format!("- {}", sentence(note))).collect();
-    document.add("", &notes, "more note", NOTES_END);
-    let findings: Vec<_> = run.gravest_first().into_iter().map(|finding| finding_row(finding, run)).collect();
-    let columns = "Level | Rule | Place | Finding";
-    document.add(&heading("Findings", columns, false), &findings, "more finding", FINDINGS_END);
+    let mut document = Document::new(run);
+    document.add_notes(&summary::notes(run), NOTES_END);
+    document.add_findings("Findings", run, FINDINGS_END);
     let columns = "Workload | Pods | QoS class | Priority | CPU request | Memory request";
     document.add(&heading("Workloads", columns, bundles.len() > 1), &workloads, "more workload", WORKLOADS_END);
     let columns = "Node | CPU requested | Memory requested | Pods";
@@ -68,6 +66,20 @@ fn heading(title: &str, columns: &str, names_bundles: bool) -> String {
 struct Document(String);
 
 impl Document {
+    fn new(run: Run<'_>) -> Self {
+        Self(format!("## podfit\n\n{}\n", sentence(&summary::headline(run))))
+    }
+
+    fn add_notes(&mut self, notes: &[String], end: usize) {
+        let items: Vec<_> = notes.iter().map(|note| format!("- {}", sentence(note))).collect();
+        self.add("", &items, "more note", end);
+    }
+
+    fn add_findings(&mut self, title: &str, run: Run<'_>, end: usize) {
+        let rows: Vec<_> = run.gravest_first().into_iter().map(|finding| finding_row(finding, run)).collect();
+        self.add(&heading(title, "Level | Rule | Place | Finding", false), &rows, "more finding", end);
+    }
+
     /// Adds the lines that fit before `end`, and counts the rest. Without lines it adds no heading either.
     fn add(&mut self, heading: &str, lines: &[String], noun: &str, end: usize) {
         if !lines.is_empty() {
@@ -76,7 +88,8 @@ impl Document {
         for (shown, line) in lines.iter().enumerate() {
             if self.0.len() + line.len() > end {
                 let rest = words::count(lines.len() - shown, noun);
-                return self.0.push_str(&format!("\n{rest} did not fit in this summary.\n"));
+                self.0.push_str(&format!("\n{rest} did not fit in this summary.\n"));
+                return;
             }
             self.0.extend([line, "\n"]);
         }
@@ -106,7 +119,7 @@ fn admission(workload: &AdmittedWorkload<'_>) -> [String; 4] {
 fn usage(cluster: &Cluster<'_>, node: NodeId, resource: &ResourceName) -> String {
     let used = cluster.requested(node, resource);
     let allocatable = &cluster.node(node).allocatable;
-    let share = (i128::from(used) * 100).checked_div(allocatable.count(resource).into());
+    let share = percent(used, allocatable.count(resource));
     let share = share.map(|percent| format!(" ({percent}%)")).unwrap_or_default();
-    format!("{} of {}{share}", resource.show(resource.quantity(used)), resource.show(allocatable.quantity(resource)))
+    format!("{} of {}{share}", rounded(resource, used), resource.show(allocatable.quantity(resource)))
 }

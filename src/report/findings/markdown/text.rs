@@ -1,6 +1,5 @@
 //! Text that stays text in a list item or a table's cell.
 
-use crate::report::findings::prose;
 use crate::words;
 
 /// So that one long value cannot crowd out the rows after it.
@@ -28,7 +27,7 @@ pub(super) fn sentence(text: &str) -> String {
 }
 
 fn one_line(text: &str) -> String {
-    prose::clipped(&words::printable(text), CHARACTERS_SHOWN)
+    words::clipped(&words::printable(text), CHARACTERS_SHOWN)
 }
 
 fn escaped(text: &str) -> String {

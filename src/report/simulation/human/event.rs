@@ -33,17 +33,27 @@ pub fn draw(page: &mut Page<'_>, event: &Event, disruption: &Disruption<'_>, sce
         Event::Upgrade(_) => format!("Upgrade of {names}"),
         Event::Scale => return,
     });
-    scenario.upgrade.iter().for_each(|upgrade| pace(page, upgrade, cluster));
+    if let Some(upgrade) = &scenario.upgrade {
+        pace(page, upgrade, cluster);
+    }
     if disruption.pods.is_empty() {
-        return page.line(1, Tone::Plain, "No pod has to leave.");
+        page.line(1, Tone::Plain, "No pod has to leave.");
+        return;
     }
     let mut alike: BTreeMap<_, Vec<&DisruptedPod<'_>>> = BTreeMap::new();
     for fate in &disruption.pods {
         let stays = matches!(fate.outcome, PodOutcome::Stays);
-        let key = (fate.deleted_after.ok_or(()), stays, family(fate.pod.workload), outcome(&fate.outcome));
+        // Those that are never deleted come last.
+        let key = (
+            fate.deleted_after.is_none(),
+            fate.deleted_after,
+            stays,
+            family(fate.pod.workload),
+            outcome(&fate.outcome),
+        );
         alike.entry(key).or_default().push(fate);
     }
-    for ((seconds, _, family, word), pods) in alike {
+    for ((_, seconds, _, family, word), pods) in alike {
         let never = if matches!(event, Event::Drain(_) | Event::Upgrade(_)) { "" } else { "never" };
         let when = seconds.map_or(never.to_owned(), |seconds| format!("{seconds} s"));
         let who =

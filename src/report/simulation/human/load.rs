@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::ROWS;
 use crate::disruption::{Event, Scenario};
 use crate::manifest::ResourceName;
-use crate::report::figures::{bar, rounded};
+use crate::report::figures::{bar, percent, rounded};
 use crate::report::page::{Page, Table, Tone};
 use crate::scheduler::NodeId;
 use crate::words;
@@ -54,7 +54,7 @@ pub fn nodes(page: &mut Page<'_>, scenario: &Scenario<'_>) {
         let [(cpu_load, cpu), (memory_load, memory)] = ResourceName::COMPUTE.map(|name| {
             let used = sum(&|id| cluster.requested(id, &name));
             let total = sum(&|id| cluster.node(id).allocatable.count(&name));
-            let percent = (100 * i128::from(used)).checked_div(total.into());
+            let percent = percent(used, total);
             let share = percent.map(|percent| format!(" ({percent}%)")).unwrap_or_default();
             ((percent, used, total), format!("{}/{mark}{}{share}", rounded(&name, used), rounded(&name, total)))
         });
@@ -65,10 +65,12 @@ pub fn nodes(page: &mut Page<'_>, scenario: &Scenario<'_>) {
         let state = state.unwrap_or_default().to_owned();
         table.row(tone, [name.to_owned(), count, cpu, memory, pods, bar(used, total), state]);
     }
-    page.table(usize::from(!scenario.events.is_empty()), &table.cut(ROWS));
+    // After an event the table stands under a heading.
+    let depth = usize::from(!scenario.events.is_empty());
+    page.table(depth, &table.cut(ROWS));
     if cluster.node_ids().any(|id| cluster.admitted.agents_on(cluster.node(id)).next().is_some()) {
         let note = "These figures include the `daemonSets` and `staticPods` of the pools.";
-        page.line(usize::from(!scenario.events.is_empty()), Tone::Faint, note);
+        page.line(depth, Tone::Faint, note);
     }
 }
 

@@ -11,13 +11,14 @@ mod verdict;
 
 use std::collections::BTreeMap;
 
-use super::{not_judged, refusal};
+use super::refusal;
 use crate::admission::AdmittedWorkload;
-use crate::disruption::{Event, PodOutcome, Progress, Scenario};
+use crate::disruption::{Event, PodOutcome, Scenario};
 use crate::manifest::Controller;
 use crate::report::left_out::LeftOut;
+use crate::report::not_judged;
 use crate::report::page::{Page, Table, Tone};
-use crate::scheduler::{Pending, PendingReason};
+use crate::scheduler::PendingReason;
 use crate::words;
 
 /// Rows in a table, and entries that are told in full.
@@ -38,7 +39,9 @@ pub fn draw(page: &mut Page<'_>, scenario: &Scenario<'_>, left_out: &LeftOut<'_>
     let before = if events.is_empty() { "" } else { " beforehand" };
     pending::draw(page, &format!("Pending{before}"), &steady.pending, events.is_empty().then_some(cluster));
     preemption::draw(page, &format!("Preemption{before}"), &steady.preemptions, cluster);
-    scenario.rollouts.iter().for_each(|all| rollout::draw(page, all, &scenario.rollouts_not_judged));
+    if let Some(rollouts) = &scenario.rollouts {
+        rollout::draw(page, rollouts, &scenario.rollouts_not_judged);
+    }
     for ((event, disruption), number) in events.iter().zip(1..) {
         match event {
             Event::Scale => scaling::draw(page, scenario),
@@ -52,14 +55,14 @@ pub fn draw(page: &mut Page<'_>, scenario: &Scenario<'_>, left_out: &LeftOut<'_>
         page.heading("Afterwards");
         load::nodes(page, scenario);
     }
-    scenario.pressure.iter().for_each(|pressure| pressure::draw(page, pressure));
+    if let Some(pressure) = &scenario.pressure {
+        pressure::draw(page, pressure);
+    }
     gaps(page, scenario);
     page.gap();
     let tone = if scenario.has_failed() || left_out.has_broken_input() { Tone::Bad } else { Tone::Good };
     page.line(0, tone, summary(scenario));
-    if let Some(sentence) = left_out.summary() {
-        page.line(0, if left_out.has_broken_input() { Tone::Bad } else { Tone::Wary }, sentence);
-    }
+    left_out.draw_summary(page);
 }
 
 /// The workload that a pod belongs to, which for a snapshot's pod is its owner. A static pod stands alone.
@@ -90,21 +93,24 @@ fn gaps(page: &mut Page<'_>, scenario: &Scenario<'_>) {
     for pod in &scenario.astray {
         let node = pod.pod.spec.node_name.as_ref().map_or("", |name| name.as_str());
         let tone = if pod.written.status.is_none() { Tone::Bad } else { Tone::Wary };
-        let text = format!("it is bound to `{node}`, which is not in the inventory");
+        let text = not_judged::missing_node(node);
         table.row(tone, [pod.to_string(), text, page.place(pod.meta.span)]);
     }
     let mut rest = BTreeMap::new();
     for pending in scenario.pending() {
         if let PendingReason::NotJudged(reason) = pending.why {
-            rest.insert(pending.workload().id, (pending.workload(), not_judged(reason)));
+            rest.insert(pending.workload().id, (pending.workload(), not_judged::reason(reason)));
         }
     }
     for workload in scenario.cluster.admitted.applied().filter(|workload| workload.running().is_some()) {
-        let gap = match () {
-            () if workload.written.hook.is_some() => "it is a hook, and no part of the steady state",
-            () if workload.pod.priority.is_none() => "its priority is unknown: it is placed last, and never preempted",
-            () if workload.pod.has_unseen_runtime_class => "its RuntimeClass is unknown, and may change where it fits",
-            () => continue,
+        let gap = if workload.written.hook.is_some() {
+            not_judged::HOOK
+        } else if workload.pod.priority.is_none() {
+            "its priority is unknown: it is placed last, and never preempted"
+        } else if workload.pod.has_unseen_runtime_class {
+            not_judged::RUNTIME_CLASS
+        } else {
+            continue;
         };
         rest.entry(workload.id).or_insert((workload, gap));
     }
@@ -124,7 +130,7 @@ fn gaps(page: &mut Page<'_>, scenario: &Scenario<'_>) {
         table.row(Tone::Wary, [budget.meta.to_string(), text.to_owned(), page.place(budget.meta.span)]);
     }
     for (workload, doubt) in volumes {
-        table.row(Tone::Wary, [workload.to_string(), format!("its volumes: {doubt}"), page.place(workload.meta.span)]);
+        table.row(Tone::Wary, [workload.to_string(), not_judged::volumes(doubt), page.place(workload.meta.span)]);
     }
     for (workload, gap) in rest.into_values() {
         table.row(Tone::Plain, [workload.to_string(), gap.to_owned(), page.place(workload.meta.span)]);
@@ -134,26 +140,19 @@ fn gaps(page: &mut Page<'_>, scenario: &Scenario<'_>) {
 }
 
 fn summary(scenario: &Scenario<'_>) -> String {
-    let cluster = &scenario.cluster;
-    let pods = |is_judged: bool| {
-        let pending = scenario.pending().filter(|pending| pending.is_judged() == is_judged);
-        pending.map(|pending: &Pending<'_>| u64::from(pending.count)).sum()
-    };
-    let disrupted = || scenario.events.iter().flat_map(|(_, disruption)| &disruption.pods);
-    let count = |is: fn(&PodOutcome<'_>) -> bool| disrupted().filter(|pod| is(&pod.outcome)).count() as u64;
-    let refused = scenario.refused.iter().map(|one| u64::from(one.pods()));
-    let stalled = scenario.rollouts.iter().flatten().filter(|one| !matches!(one.progress, Progress::Proceeds(_)));
+    let (cluster, unplaced) = (&scenario.cluster, scenario.unplaced());
+    let stalled = scenario.rollouts.iter().flatten().filter(|rollout| rollout.stalls());
     let counts = [
-        (count(|outcome| matches!(outcome, PodOutcome::Moved(_))), "moved"),
-        (count(|outcome| matches!(outcome, PodOutcome::LeftToOperator)), "left to an operator"),
-        (pods(true), "Pending"),
-        (count(|outcome| matches!(outcome, PodOutcome::Stuck)), "stuck"),
-        (count(|outcome| matches!(outcome, PodOutcome::Lost)), "lost"),
-        (count(|outcome| matches!(outcome, PodOutcome::Blocked(_))), "blocked"),
+        (scenario.count_disrupted(|outcome| matches!(outcome, PodOutcome::Moved(_))), "moved"),
+        (scenario.count_disrupted(|outcome| matches!(outcome, PodOutcome::LeftToOperator)), "left to an operator"),
+        (unplaced.pending, "Pending"),
+        (scenario.count_disrupted(|outcome| matches!(outcome, PodOutcome::Stuck)), "stuck"),
+        (scenario.count_disrupted(|outcome| matches!(outcome, PodOutcome::Lost)), "lost"),
+        (scenario.count_disrupted(|outcome| matches!(outcome, PodOutcome::Blocked(_))), "blocked"),
         (scenario.victims().count() as u64, "preempted"),
-        (refused.sum(), "refused"),
+        (scenario.refused_pods(), "refused"),
         (stalled.count() as u64, "stalled in a rollout"),
-        (pods(false) + scenario.astray.len() as u64, "not judged"),
+        (unplaced.not_judged + scenario.astray.len() as u64, "not judged"),
     ];
     let placed = cluster.node_ids().flat_map(|node| cluster.pods_on(node)).filter(|&&pod| cluster.is_live(pod));
     let lead = format!("{} on {}", words::count(placed.count(), "pod"), words::count(cluster.node_count(), "node"));

@@ -14,7 +14,8 @@ const NEAR_LIMIT: i128 = 90;
 pub fn draw(page: &mut Page<'_>, Pressure { node, resource, is_measured, residents }: &Pressure<'_>) {
     page.heading(format!("Eviction order when {node} runs short of {resource}"));
     if residents.is_empty() {
-        return page.line(1, Tone::Plain, "No pod runs there.");
+        page.line(1, Tone::Plain, "No pod runs there.");
+        return;
     }
     let mut table = Table::new([
         "TURN",

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{ROWS, family};
-use crate::disruption::{Availability, Downtime, Event, EvictionRefusal, PodOutcome, Progress, Scenario, Upgrade};
+use crate::disruption::{Availability, Downtime, Event, EvictionRefusal, PodOutcome, Scenario, Unplaced, Upgrade};
 use crate::report::page::{Page, Table, Tone};
 use crate::scheduler::NodeId;
 use crate::words;
@@ -42,8 +42,7 @@ fn upgrade(Upgrade { plan, replaced, hanging }: &Upgrade, scenario: &Scenario<'_
 }
 
 fn finishes(claim: &str, scenario: &Scenario<'_>) -> (Tone, String) {
-    let mut disrupted = scenario.events.iter().flat_map(|(_, disruption)| &disruption.pods);
-    match disrupted.find(|one| matches!(one.outcome, PodOutcome::LeftToOperator)) {
+    match scenario.disrupted().find(|one| matches!(one.outcome, PodOutcome::LeftToOperator)) {
         Some(one) => {
             (Tone::Wary, format!("{claim}, unless a budget that an operator makes holds {}.", family(one.pod.workload)))
         }
@@ -78,9 +77,9 @@ fn scale(scenario: &Scenario<'_>) -> (Tone, String) {
         all => format!("{} workloads at {} in all", all.len(), words::count(wanted, "replica")),
     };
     let refused: u64 = scenario.scalings.iter().map(|one| u64::from(one.to - one.admitted)).sum();
-    let [pending, unknown] = scenario.unplaced_replicas;
+    let Unplaced { pending, not_judged } = scenario.unplaced_replicas;
     match refused + pending {
-        0 if unknown > 0 => (Tone::Wary, format!("{subject}: {} not judged.", words::count(unknown, "pod"))),
+        0 if not_judged > 0 => (Tone::Wary, format!("{subject}: {} not judged.", words::count(not_judged, "pod"))),
         0 => (Tone::Good, format!("{subject}: every pod fits.")),
         lacking => (Tone::Bad, format!("{subject}: no room for {}.", words::count(lacking, "pod"))),
     }
@@ -116,18 +115,19 @@ fn outages(scenario: &Scenario<'_>) -> Option<(Tone, String)> {
 
 /// The pods that do not run at the end, and should.
 fn left_over(scenario: &Scenario<'_>) -> Option<(Tone, String)> {
-    let disrupted = || scenario.events.iter().flat_map(|(_, disruption)| &disruption.pods);
-    let count = |is: fn(&PodOutcome<'_>) -> bool| disrupted().filter(|pod| is(&pod.outcome)).count() as u64;
-    let pending: u64 = scenario.pending().filter(|one| one.is_judged()).map(|one| u64::from(one.count)).sum();
+    let on_dead_nodes = scenario.count_disrupted(|outcome| matches!(outcome, PodOutcome::OnDeadNode));
     let earlier = match scenario.pending_before {
         0 => String::new(),
         count => format!(" ({count} beforehand)"),
     };
     let counts = [
-        (pending + count(|outcome| matches!(outcome, PodOutcome::OnDeadNode)), format!("Pending{earlier}")),
-        (count(|outcome| matches!(outcome, PodOutcome::Stuck)), "stuck Terminating".to_owned()),
-        (count(|outcome| matches!(outcome, PodOutcome::Lost)), "deleted and not replaced".to_owned()),
-        (scenario.refused.iter().map(|one| u64::from(one.pods())).sum(), "refused by the API server".to_owned()),
+        (scenario.unplaced().pending + on_dead_nodes, format!("Pending{earlier}")),
+        (scenario.count_disrupted(|outcome| matches!(outcome, PodOutcome::Stuck)), "stuck Terminating".to_owned()),
+        (
+            scenario.count_disrupted(|outcome| matches!(outcome, PodOutcome::Lost)),
+            "deleted and not replaced".to_owned(),
+        ),
+        (scenario.refused_pods(), "refused by the API server".to_owned()),
     ];
     let part = |(count, what): &(u64, String)| {
         format!("{} {} {what}", words::count(*count, "pod"), if *count == 1 { "is" } else { "are" })
@@ -151,7 +151,7 @@ fn not_judged(scenario: &Scenario<'_>) -> Option<(Tone, String)> {
 
 fn rollouts(scenario: &Scenario<'_>) -> Option<(Tone, String)> {
     let all = scenario.rollouts.as_ref()?;
-    let stalled: Vec<_> = all.iter().filter(|one| !matches!(one.progress, Progress::Proceeds(_))).collect();
+    let stalled: Vec<_> = all.iter().filter(|one| one.stalls()).collect();
     Some(match stalled.as_slice() {
         [] if all.is_empty() => (Tone::Wary, "No rollout could be tried.".to_owned()),
         [] => (Tone::Good, format!("No rollout stalls, of {} tried.", all.len())),
@@ -174,7 +174,7 @@ fn pressure(scenario: &Scenario<'_>) -> Option<(Tone, String)> {
 
 fn ready_pods(page: &mut Page<'_>, scenario: &Scenario<'_>) {
     let is_changed = |one: &&Availability<'_>| one.least != one.before || one.after != one.before;
-    let all = || scenario.availability.iter().filter(|one| !one.follows_nodes());
+    let all = || scenario.availability.iter().filter(|one| !one.workload.belongs_to_its_node());
     let mut changed: Vec<_> = all().filter(is_changed).collect();
     changed.sort_by_key(|one| (std::cmp::Reverse(one.downtime), one.after >= one.before));
     let mut table = Table::new(["READY PODS", "BEFORE", "AT WORST", "AFTER", "DOWN"]);
