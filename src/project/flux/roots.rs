@@ -1,7 +1,6 @@
 //! Finds the folders at which clusters start.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -9,7 +8,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::objects::Reference;
 use super::{BOOTSTRAP, KUSTOMIZE_GROUP, tree};
-use crate::limits;
 use crate::project::controller::Loaded;
 use crate::project::render::{KUSTOMIZATION_FILES, find_kustomization};
 use crate::source::{FileId, paths};
@@ -83,9 +81,8 @@ pub(super) fn find(loaded: &mut Loaded<'_>) -> Vec<Vec<Root>> {
 
 fn applied_paths(loaded: &mut Loaded<'_>) -> Vec<Applied> {
     let mentions_flux = |path: &&Path| {
-        let has = |text: &[u8], word: &str| memchr::memmem::find(text, word.as_bytes()).is_some();
-        let is_readable = path.metadata().is_ok_and(|it| it.is_file() && it.len() <= limits::FILE_BYTES);
-        is_readable && fs::read(path).is_ok_and(|text| has(&text, KUSTOMIZE_GROUP) || has(&text, "FluxInstance"))
+        let has = |text: &str, word: &str| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some();
+        tree::text_of(path).is_some_and(|text| has(&text, KUSTOMIZE_GROUP) || has(&text, "FluxInstance"))
     };
     let walked: Vec<_> = loaded.walked_files().filter(|path| !loaded.is_sample(path)).collect();
     let paths: Vec<_> = walked.into_par_iter().filter(mentions_flux).map(Path::to_owned).collect();

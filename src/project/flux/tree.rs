@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use globset::GlobSet;
 use ignore::WalkBuilder;
 
+use crate::limits;
 use crate::project::Reason;
 use crate::project::remote::{Checkout, Fault};
 use crate::project::render::KUSTOMIZATION_FILES;
+use crate::source::Encoding;
 
 /// A checkout, or the copies that an ArtifactGenerator makes. Of several copies to one place, the last wins.
 pub(super) struct Tree(pub Vec<Mount>);
@@ -109,8 +111,7 @@ fn scan(top: &Path, depth: Option<usize>) -> Vec<PathBuf> {
     let has_kustomization = |folder: &Path| KUSTOMIZATION_FILES.iter().any(|name| folder.join(name).is_file());
     let holds_objects = |path: &Path| {
         path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
-            && path.is_file()
-            && fs::read_to_string(path).is_ok_and(|text| text.contains("apiVersion") && text.contains("metadata"))
+            && text_of(path).is_some_and(|text| text.contains("apiVersion") && text.contains("metadata"))
     };
     let mut walk = WalkBuilder::new(top);
     walk.standard_filters(false).parents(true).add_custom_ignore_filename(".sourceignore").max_depth(depth);
@@ -121,4 +122,14 @@ fn scan(top: &Path, depth: Option<usize>) -> Vec<PathBuf> {
     });
     let paths = walk.build().flatten().map(ignore::DirEntry::into_path);
     paths.filter(|path| has_kustomization(path) || holds_objects(path)).collect()
+}
+
+/// For a look at a file that may turn out to be no input. Flux reads UTF-16 too, which is what PowerShell saves.
+pub(super) fn text_of(path: &Path) -> Option<String> {
+    let metadata = path.metadata().ok()?;
+    if !metadata.is_file() || metadata.len() > limits::FILE_BYTES {
+        return None;
+    }
+    let (text, _) = Encoding::decode(fs::read(path).ok()?);
+    Some(text)
 }

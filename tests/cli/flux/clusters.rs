@@ -19,8 +19,21 @@ fn a_folder_that_nothing_reaches_is_a_cluster() {
 }
 
 #[test]
+fn a_cluster_that_is_saved_as_utf_16_is_followed() {
+    if lacks_renderers() {
+        return;
+    }
+    let scratch = fleet("  targetNamespace: shop").with("apps/web.yaml", deployment("web", "1Gi"));
+    for name in ["clusters/prod/sync.yaml", "clusters/prod/apps.yaml", "apps/web.yaml"] {
+        let text = format!("\u{feff}{}", scratch.read(name));
+        scratch.write(name, text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+        assert_eq!(workloads(&scratch), ["prod shop/web 1024"], "{name}");
+    }
+}
+
+#[test]
 fn a_flux_instance_starts_a_cluster() {
-    if lacks_tools() {
+    if lacks_renderers() {
         return;
     }
     let instance = object("fluxcd.controlplane.io/v1", "FluxInstance", "flux", "spec: {sync: {path: fleet/edge}}");
