@@ -50,8 +50,11 @@ inputs:
   summary:
     description: Whether to write a job summary.
     default: "true"
+  download:
+    description: Whether to download podfit where a release has the binary of these sources. If not, it is built.
+    default: "true"
   binary:
-    description: A podfit to run instead of building one, as a path from the workspace or a name on PATH.
+    description: A podfit to run instead of the action's own, as a path from the workspace or a name on PATH.
     default: ""
 
 outputs:
@@ -86,24 +89,34 @@ runs:
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/identify.sh"
 
+    - name: Download podfit
+      id: download
+      if: inputs.binary == '' && inputs.download == 'true'
+      shell: bash
+      env:
+        OWN_BINARY: ${{ steps.identify.outputs.binary }}
+        VERSION: ${{ steps.identify.outputs.version }}
+        SOURCES_SUM: ${{ steps.identify.outputs.sum }}
+      run: bash "$GITHUB_ACTION_PATH/action/download.sh"
+
     - name: Restore podfit
       id: restore
-      if: inputs.binary == ''
+      if: inputs.binary == '' && steps.download.outputs.found != 'true'
       uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         key: ${{ steps.identify.outputs.key }}
         path: ${{ steps.identify.outputs.binary }}
 
     - name: Build podfit
-      if: inputs.binary == '' && steps.restore.outputs.cache-hit != 'true'
+      if: inputs.binary == '' && steps.download.outputs.found != 'true' && steps.restore.outputs.cache-hit != 'true'
       shell: bash
       env:
-        BUILT_BINARY: ${{ steps.identify.outputs.binary }}
+        OWN_BINARY: ${{ steps.identify.outputs.binary }}
       run: bash "$GITHUB_ACTION_PATH/action/build.sh"
 
     # Saved before the check, or a project with findings would build on every run.
     - name: Save podfit
-      if: inputs.binary == '' && steps.restore.outputs.cache-hit != 'true'
+      if: inputs.binary == '' && steps.download.outputs.found != 'true' && steps.restore.outputs.cache-hit != 'true'
       uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         key: ${{ steps.identify.outputs.key }}
@@ -131,7 +144,7 @@ runs:
       if: inputs.fetch == 'true'
       shell: bash
       env:
-        BUILT_BINARY: ${{ steps.identify.outputs.binary }}
+        OWN_BINARY: ${{ steps.identify.outputs.binary }}
         SOURCES_FOLDER: ${{ steps.sources.outputs.folder }}
         RESTORED_KEY: ${{ steps.restore-sources.outputs.cache-matched-key }}
         INPUT_BINARY: ${{ inputs.binary }}
@@ -156,13 +169,14 @@ runs:
       id: check
       shell: bash
       env:
-        BUILT_BINARY: ${{ steps.identify.outputs.binary }}
+        OWN_BINARY: ${{ steps.identify.outputs.binary }}
         INPUT_BINARY: ${{ inputs.binary }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_INVENTORY: ${{ inputs.inventory }}
         INPUT_CONFIG: ${{ inputs.config }}
         SOURCES_FOLDER: ${{ steps.sources.outputs.folder }}
+        INPUT_DOWNLOAD: ${{ inputs.download }}
         INPUT_FETCH: ${{ inputs.fetch }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the action's own revision of podfit as $BUILT_BINARY, which is ROOT/bin/podfit.
+# Builds the action's own revision of podfit as $OWN_BINARY, which is ROOT/bin/podfit.
 set -euo pipefail
 
 fail() {
@@ -17,5 +17,5 @@ IFS=. read -r _ needed_minor _ <<<"$needed"
 
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$RUNNER_TEMP/podfit-target}
 echo "::group::Build podfit"
-cargo install --locked --force --path . --root "${BUILT_BINARY%/bin/*}" 2>&1
+cargo install --locked --force --path . --root "${OWN_BINARY%/bin/*}" 2>&1
 echo "::endgroup::"

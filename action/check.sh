@@ -11,7 +11,7 @@ sarif=
 # Only the comment needs it, so podfit and its tools do not get it.
 github_token=${INPUT_TOKEN:-}
 unset INPUT_TOKEN
-binary=${INPUT_BINARY:-${BUILT_BINARY:-podfit}}
+binary=${INPUT_BINARY:-${OWN_BINARY:-podfit}}
 if [[ -n ${SOURCES_FOLDER:-} ]]; then export PODFIT_CACHE_DIR=$SOURCES_FOLDER; fi
 
 fail() {
@@ -78,6 +78,7 @@ fetch() {
 
 check() {
   prepare || return
+  check_switch download "${INPUT_DOWNLOAD:-true}" || return
   check_switch fetch "${INPUT_FETCH:-false}" || return
   check_switch annotations "${INPUT_ANNOTATIONS:=true}" || return
   check_switch summary "${INPUT_SUMMARY:=true}" || return

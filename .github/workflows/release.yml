@@ -45,15 +45,22 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - name: Build in an older Debian, so that the binary starts on an older glibc
-        if: runner.os == 'Linux'
+      # One build gives the wheel and the archive. On Linux it runs in a manylinux image, for an old glibc.
+      - uses: PyO3/maturin-action@e83996d129638aa358a18fbd1dfb82f0b0fb5d3b # v1.51.0
+        with:
+          maturin-version: v1.17.1
+          target: ${{ matrix.target }}
+          manylinux: "2014"
+          args: --release --out dist
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.13"
+      - name: The binary and the wheel check an example
         run: |
-          docker run --rm --user "$(id -u):$(id -g)" --volume "$PWD:/podfit" --workdir /podfit rust:1-bookworm \
-            cargo build --locked --release --target "$TARGET"
-      - if: runner.os != 'Linux'
-        run: cargo build --locked --release --target "$TARGET"
-      - name: The binary checks an example
-        run: cd examples/shop && "../../$BINARY" --fail-on never
+          pip install --no-index dist/*.whl
+          cd examples/shop
+          "../../$BINARY" --fail-on never
+          podfit --fail-on never
       - run: .ci/archive "$BINARY" "$TARGET" dist
       - run: gh release upload "$GITHUB_REF_NAME" dist/* --clobber
         env:
@@ -63,11 +70,14 @@ jobs:
     needs: build
     runs-on: ubuntu-24.04
     steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
       - name: Add checksums and publish
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          gh release download "$GITHUB_REF_NAME" --pattern 'podfit-*'
-          sha256sum podfit-* >SHA256SUMS
-          gh release upload "$GITHUB_REF_NAME" SHA256SUMS --clobber
+          gh release download "$GITHUB_REF_NAME" --pattern 'podfit-*' --dir dist
+          .ci/checksums dist
+          gh release upload "$GITHUB_REF_NAME" dist/podfit-sources.txt dist/SHA256SUMS --clobber
           gh release edit "$GITHUB_REF_NAME" --draft=false

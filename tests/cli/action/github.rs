@@ -1,5 +1,6 @@
-//! As much of GitHub's API as the comment needs, on loopback.
+//! As much of GitHub as the comment and the download need, on loopback.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -18,6 +19,8 @@ pub struct State {
     /// The id of each is its index.
     pub comments: Vec<Value>,
     pub is_read_only: bool,
+    /// The assets of releases, by the path of their URL.
+    pub assets: BTreeMap<String, Vec<u8>>,
 }
 
 pub struct GitHub {
@@ -83,10 +86,24 @@ fn serve(mut stream: &TcpStream, state: &mut State) {
     let mut body = vec![0; header("Content-Length: ").map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut body).unwrap();
     let words: Vec<_> = head[0].split(' ').collect();
+    if words[1].contains("/releases/download/") {
+        return serve_asset(stream, words[1], state);
+    }
     let (status, answer) = if header("Authorization: Bearer ") == Some(TOKEN) {
         state.answer(words[0], words[1], &serde_json::from_slice(&body).unwrap_or_default())
     } else {
         (401, json!({}))
     };
     write!(stream, "HTTP/1.1 {status} -\r\nConnection: close\r\n\r\n{answer}").unwrap();
+}
+
+/// GitHub needs no token for a public asset, and redirects to where it is stored.
+fn serve_asset(mut stream: &TcpStream, target: &str, state: &State) {
+    let (head, body) = match target.strip_prefix("/stored") {
+        Some(path) => ("200 -".to_owned(), state.assets[path].as_slice()),
+        None if state.assets.contains_key(target) => (format!("302 -\r\nLocation: /stored{target}"), &b""[..]),
+        None => ("404 -".to_owned(), &b"Not Found"[..]),
+    };
+    write!(stream, "HTTP/1.1 {head}\r\nConnection: close\r\n\r\n").unwrap();
+    stream.write_all(body).unwrap();
 }

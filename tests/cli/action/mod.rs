@@ -3,11 +3,11 @@
 #![cfg(unix)]
 
 mod github;
+mod install;
 mod pull_request;
 mod runner;
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use self::runner::{Job, Runner};
 use crate::fetch::helm_chart;
@@ -99,6 +99,7 @@ fn a_bad_input_fails_with_the_reason_and_no_counts() {
         ("fail-on", "$(touch ran)", "invalid value"),
         ("summary", "yes\n::error::", "is true or false"),
         ("fetch", "yes", "is true or false"),
+        ("download", "no", "is true or false"),
         ("working-directory", "absent", "names no folder"),
         ("binary", "bin/absent", "names no program"),
         ("sarif-file", "web.yaml", "would overwrite an input"),
@@ -117,54 +118,6 @@ fn a_relative_binary_is_found_from_the_workspace() {
     std::os::unix::fs::symlink(BINARY, workspace.path("built")).unwrap();
     for binary in ["./built", "built"] {
         assert_eq!(check(&workspace, &[("binary", binary), ("working-directory", "deploy")]).code, 1);
-    }
-}
-
-/// A copy of the action, on a runner whose cargo gives `version` and installs the binary under test.
-fn with_cargo(version: &str) -> (Scratch, Runner) {
-    let action = Scratch::new().with("src/main.rs", "").with("rules/a.md", "");
-    for file in ["action.yml", "action/identify.sh", "action/build.sh", "action/check.sh", "Cargo.toml", "Cargo.lock"] {
-        action.write(file, fs::read(repository().join(file)).unwrap());
-    }
-    let cargo = format!(
-        r#"#!/usr/bin/env bash
-if [[ $1 == --version ]]; then {version}; exit; fi
-echo "built in $PWD"
-root=${{*: -1}}
-mkdir -p "$root/bin"
-printf '#!/bin/sh\nexec "%s" "$@"\n' '{BINARY}' >"$root/bin/podfit"
-chmod +x "$root/bin/podfit"
-"#
-    );
-    let mut runner = Runner::new(action.root());
-    runner.disk.write("bin/cargo", cargo);
-    fs::set_permissions(runner.disk.path("bin/cargo"), fs::Permissions::from_mode(0o755)).unwrap();
-    runner.path = format!("{}:{}", runner.disk.path("bin").display(), runner.path);
-    (action, runner)
-}
-
-#[test]
-fn a_build_is_cached_despite_findings_until_a_source_changes() {
-    let (action, runner) = with_cargo("echo cargo 1.999.0");
-    let workspace = Scratch::new().with("web.yaml", unlimited("web"));
-    let builds = || {
-        let job = runner.run(workspace.root(), &[ONE_RULE]);
-        assert_eq!(job.code, 1, "{}", job.log);
-        job.log.contains(&format!("built in {}", action.root().display()))
-    };
-    assert_eq!((builds(), builds()), (true, false));
-    for file in ["src/main.rs", "rules/a.md", "Cargo.lock"] {
-        action.write(file, "changed");
-        assert!(builds(), "{file}");
-    }
-}
-
-#[test]
-fn a_missing_or_old_cargo_is_explained() {
-    for (version, reason) in [("exit 127", "There is no cargo"), ("echo cargo 1.70.0", "built with cargo 1.70.0")] {
-        let (_action, runner) = with_cargo(version);
-        let job = runner.run(Scratch::new().root(), &[]);
-        assert!(job.code == 2 && job.commands()[0].contains(reason), "{}", job.log);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The inputs `base` and `comment`.
 
-use super::github::{GitHub, PULL_REQUEST, REPOSITORY};
+use super::github::{PULL_REQUEST, REPOSITORY};
 use super::runner::{Job, Runner, TOKEN};
 use super::{BINARY, ONE_RULE};
 use crate::manifests::unlimited;
@@ -23,11 +23,11 @@ fn checkout(origin: &Scratch) -> Scratch {
     workspace
 }
 
-fn on_pull_request(github: &GitHub) -> Runner {
+fn on_pull_request() -> Runner {
     let mut runner = Runner::new(repository());
     runner.disk.write("event.json", format!(r#"{{"pull_request": {{"number": {PULL_REQUEST}}}}}"#));
     runner.event = vec![
-        ("GITHUB_API_URL", github.url.clone()),
+        ("GITHUB_API_URL", runner.github.url.clone()),
         ("GITHUB_BASE_REF", "main".to_owned()),
         ("GITHUB_EVENT_PATH", runner.disk.path("event.json").display().to_string()),
         ("GITHUB_REPOSITORY", REPOSITORY.to_owned()),
@@ -49,7 +49,7 @@ fn lacks_tools() -> bool {
 
 #[test]
 fn a_shallow_checkout_is_deepened_to_any_kind_of_base() {
-    let (origin, runner) = (origin(), on_pull_request(&GitHub::start()));
+    let (origin, runner) = (origin(), on_pull_request());
     let commit = origin.git("rev-parse main");
     for base in ["auto", "main", "origin/main", "v1", commit.trim(), "HEAD~3"] {
         let job = run(&runner, &checkout(&origin), &[("base", base)]);
@@ -79,7 +79,7 @@ fn outside_a_pull_request_auto_checks_everything() {
 
 #[test]
 fn the_base_itself_does_not_pass_for_the_pull_request() {
-    let (workspace, mut runner) = (origin(), on_pull_request(&GitHub::start()));
+    let (workspace, mut runner) = (origin(), on_pull_request());
     runner.event.push(("GITHUB_EVENT_NAME", "pull_request_target".to_owned()));
     runner.event.push(("GITHUB_SHA", workspace.git("rev-parse HEAD").trim().to_owned()));
     let job = run(&runner, &workspace, &[("base", "main")]);
@@ -91,8 +91,8 @@ fn one_comment_is_kept_up_to_date() {
     if lacks_tools() {
         return;
     }
-    let (github, origin) = (GitHub::start(), origin());
-    let (runner, workspace) = (on_pull_request(&github), checkout(&origin));
+    let (runner, origin) = (on_pull_request(), origin());
+    let (github, workspace) = (&runner.github, checkout(&origin));
     let posted = || {
         run(&runner, &workspace, &COMMENT);
         github.posted()
@@ -120,9 +120,9 @@ fn without_permission_it_says_so_and_keeps_the_summary() {
     if lacks_tools() {
         return;
     }
-    let (github, origin) = (GitHub::start(), origin());
-    github.state().is_read_only = true;
-    let job = run(&on_pull_request(&github), &checkout(&origin), &[COMMENT[0], COMMENT[1], ("fail-on", "never")]);
+    let (runner, origin) = (on_pull_request(), origin());
+    runner.github.state().is_read_only = true;
+    let job = run(&runner, &checkout(&origin), &[COMMENT[0], COMMENT[1], ("fail-on", "never")]);
     assert!(job.code == 0 && job.summary.contains("Deployment new"), "{}", job.log);
     assert!(
         job.commands().iter().any(|it| it.starts_with("::notice") && it.contains("pull-requests: write")),
@@ -136,8 +136,8 @@ fn a_long_report_is_cut_to_fit() {
     if lacks_tools() {
         return;
     }
-    let github = GitHub::start();
+    let runner = on_pull_request();
     let many: Vec<_> = (0..400).map(|number| unlimited(&format!("web-{number}"))).collect();
-    run(&on_pull_request(&github), &Scratch::new().with("many.yaml", many.join("---\n")), &[COMMENT[1]]);
-    assert!(matches!(&github.posted()[..], [only] if only.ends_with("|\n\nThe rest is in the job summary.\n")));
+    run(&runner, &Scratch::new().with("many.yaml", many.join("---\n")), &[COMMENT[1]]);
+    assert!(matches!(&runner.github.posted()[..], [only] if only.ends_with("|\n\nThe rest is in the job summary.\n")));
 }

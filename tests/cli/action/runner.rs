@@ -7,6 +7,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
+use super::github::GitHub;
 use crate::support::{Scratch, array, finish, text};
 
 pub const TOKEN: &str = "token-of-the-job";
@@ -15,6 +16,10 @@ pub struct Runner {
     /// Where the action is unpacked.
     pub action: PathBuf,
     pub path: String,
+    /// `RUNNER_OS` and `RUNNER_ARCH`.
+    pub platform: [&'static str; 2],
+    /// The job's server.
+    pub github: GitHub,
     /// What the event adds to the environment of each step.
     pub event: Vec<(&'static str, String)>,
     /// The cache outlasts a job.
@@ -78,6 +83,8 @@ impl Runner {
         Self {
             action: action.to_owned(),
             path: std::env::var("PATH").unwrap(),
+            platform: ["Linux", "X64"],
+            github: GitHub::start(),
             event: Vec::new(),
             disk: Scratch::new(),
         }
@@ -118,7 +125,8 @@ impl Runner {
         assert!(!script.contains("${{"), "an expression would be read as shell code: {script}");
         let mut bash = Command::new(text(&step["shell"]));
         bash.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script]).current_dir(workspace).env_clear();
-        bash.envs([("PATH", self.path.as_str()), ("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64")])
+        bash.envs([("PATH", self.path.as_str()), ("RUNNER_OS", self.platform[0]), ("RUNNER_ARCH", self.platform[1])])
+            .env("GITHUB_SERVER_URL", &self.github.url)
             .env("GITHUB_ACTION_PATH", &self.action)
             .env("GITHUB_WORKSPACE", workspace)
             .env("GITHUB_OUTPUT", self.disk.path("temp/output"))
