@@ -10,6 +10,8 @@ export PATH=$cache/python/bin:$cache/conda/bin:$PATH
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+# No step reads or fills the user's own cache.
+export PODFIT_CACHE_DIR=$scratch/podfit-cache
 
 fail() {
   printf 'error: %s\n' "$*" >&2
@@ -28,9 +30,9 @@ expect() {
   printf 'ok: %s\n' "$*"
 }
 
-# Prints the path of a debug build.
+# Prints the path of the tests' own build. `cargo build` gives some dependencies other features, and would compile again.
 debug_binary() {
-  cargo build --locked >&2 || return
+  cargo test --locked --no-run --test cli >&2 || return
   realpath "${CARGO_TARGET_DIR:-target}/debug/podfit"
 }
 
