@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 /// A release of Kubernetes 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version {
     minor: u16,
     patch: Option<u16>,
@@ -51,7 +51,7 @@ impl fmt::Display for Version {
 }
 
 /// How one cluster behaves. Displays as the version that is modelled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Features {
     /// The cluster's own, which may be outside the supported range.
     pub version: Version,

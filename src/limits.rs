@@ -29,3 +29,6 @@ pub const GENERATED_APPLICATIONS: usize = 5_000;
 pub const GENERATED_BYTES: usize = 64 << 20;
 /// Declarations that lead one to the next.
 pub const DECLARATION_DEPTH: usize = 32;
+/// Bytes and entries that the render cache keeps between runs.
+pub const CACHED_BYTES: u64 = 256 << 20;
+pub const CACHED_RENDERS: usize = 10_000;

@@ -1,7 +1,7 @@
 //! The options that say what to read, shared by the commands that read manifests.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::console::progress;
 use super::{Console, Failure, Result};
@@ -52,8 +52,11 @@ pub(super) struct Args {
     /// Pass even if the input has no Kubernetes object.
     #[arg(long, help_heading = "Input")]
     allow_empty: bool,
+    /// Run Helm and Kustomize afresh, and keep nothing for later runs.
+    #[arg(long, help_heading = "Input")]
+    no_cache: bool,
     #[arg(skip)]
-    renders: Arc<RenderCache>,
+    renders: OnceLock<Arc<RenderCache>>,
 }
 
 /// The format of a command that has only two.
@@ -66,12 +69,12 @@ pub(super) enum Format {
 
 impl Args {
     pub fn load(&self) -> Result<Project> {
-        self.load_from(&self.inputs())
+        self.load_from(&self.inputs()?)
     }
 
     /// Loads the work tree, and then the merge base of `reference` and HEAD in the same way.
     pub fn load_with_base(&self, reference: &str) -> Result<(Project, Base)> {
-        let (inputs, sources) = (self.inputs(), Sources::new(working_directory()?));
+        let (inputs, sources) = (self.inputs()?, Sources::new(working_directory()?));
         let revision = Revision::find(reference, &inputs, &sources)?;
         let is_removed = |path: &PathBuf| !path.exists() && revision.has(&paths::absolute(&sources.cwd, path));
         let paths = inputs.paths.iter().filter(|path| !is_removed(path)).cloned().collect();
@@ -82,8 +85,10 @@ impl Args {
         Ok((project, base))
     }
 
-    fn inputs(&self) -> Inputs {
-        Inputs {
+    fn inputs(&self) -> Result<Inputs> {
+        let cwd = working_directory()?;
+        let cache = || Arc::new(if self.no_cache { RenderCache::default() } else { RenderCache::of_user(&cwd) });
+        Ok(Inputs {
             paths: if self.paths.is_empty() { with_dumps(&[".".into()]) } else { with_dumps(&self.paths) },
             running: with_dumps(&self.running),
             inventory: self.inventory.clone(),
@@ -93,9 +98,9 @@ impl Args {
             render: self.render,
             values: self.values.clone(),
             release: self.release.clone(),
-            renders: Arc::clone(&self.renders),
+            renders: Arc::clone(self.renders.get_or_init(cache)),
             on_render: Some(|done, all| progress::announce(format!("rendering, {done} of {all} done"))),
-        }
+        })
     }
 
     fn load_from(&self, inputs: &Inputs) -> Result<Project> {

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::controller::Controller;
 use super::covered::{self, Covered};
 use super::nodes::Declared;
-use super::render::Origin;
+use super::render::{Origin, Renderer};
 use super::versions::Versions;
 use super::{Discovery, InputRole, Inputs, Project, Remotes, Source, Target, Unit, argo, flux, group, self_contained};
 use crate::config::{Config, FILE_NAMES};
@@ -27,11 +27,9 @@ impl Project {
         let remotes = Remotes::new(&config, inputs.repository(sources), sources);
         let versions = Versions::new(inputs.kubernetes_version, &config, &declared);
         let mut loader = Loader::new(sources, &config, inputs, &options, &remotes, versions)?;
-        let mut controllers: Vec<Box<dyn Controller>> =
-            vec![Box::<flux::Flux>::default(), Box::<argo::Argo>::default()];
-        while let Some(targets) = loader.next_targets(&mut controllers)? {
-            loader.load(targets)?;
-        }
+        let loaded = loader.load_all();
+        inputs.renders.prune();
+        loaded?;
 
         let Loader { work, mut units, origins, declared_texts, covered, mut followed, has_unrendered, .. } = loader;
         let Discovery { mut not_checked, graph, .. } = work;
@@ -79,6 +77,7 @@ struct Loader<'a> {
     options: &'a decode::Options,
     remotes: &'a Remotes,
     versions: Versions<'a>,
+    renderer: Renderer<'a>,
     /// The work list. Loading a target may add further ones to it.
     work: Discovery,
     units: Vec<Unit>,
@@ -123,6 +122,7 @@ impl<'a> Loader<'a> {
             options,
             remotes,
             versions,
+            renderer: Renderer::new(config, inputs, remotes),
             work,
             units: Vec::new(),
             origins: FxHashMap::default(),
@@ -137,6 +137,14 @@ impl<'a> Loader<'a> {
             has_unrendered: false,
             has_flux_cluster: false,
         })
+    }
+
+    fn load_all(&mut self) -> Result<(), InputError> {
+        let mut controllers: [Box<dyn Controller>; 2] = [Box::<flux::Flux>::default(), Box::<argo::Argo>::default()];
+        while let Some(targets) = self.next_targets(&mut controllers)? {
+            self.load(targets)?;
+        }
+        Ok(())
     }
 }
 

@@ -4,6 +4,7 @@ mod argo;
 mod base;
 mod blame;
 mod bundle;
+mod cache_folder;
 mod controller;
 mod covered;
 mod derived;

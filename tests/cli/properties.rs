@@ -3,15 +3,10 @@
 use std::collections::BTreeMap;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use crate::manifests::list;
-use crate::support::{Scratch, array, command, finish, text};
-
-fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
+use crate::support::{Scratch, array, command, finish, seeded, text};
 
 /// Millicores, mebibytes and priority.
 type Ask = (i64, i64, i64);

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{fmt, fs};
 
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
 /// Compares text with `snapshots/NAME.snap`.
@@ -19,6 +20,11 @@ macro_rules! snapshot {
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// For a property test that tries the same cases in each run.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 pub struct Output {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Loader;
-use crate::project::render::{self, Origin, Part, Templates};
+use crate::project::render::{Origin, Part, Templates};
 use crate::project::{Reason, Source, Target};
 use crate::source::FileId;
 
@@ -11,7 +11,7 @@ impl Loader<'_> {
     /// What Helm prints becomes a resource of the kustomization. If it prints nothing, the kustomization is not built.
     pub(super) fn inflate_charts(&mut self, roots: &[Target]) {
         let (places, targets): (Vec<_>, Vec<_>) = self.charts_of(roots).into_iter().unzip();
-        let outputs = render::all(&targets, &self.work.graph, self.sources, self.config, self.inputs, self.remotes);
+        let outputs = self.renderer.all(&targets, &self.work.graph, self.sources);
         for (((file, index), target), (chart, output)) in places.into_iter().zip(targets).zip(outputs) {
             let (Some(kustomization), Source::Chart(release)) = (self.work.graph.get_mut(file), &target.source) else {
                 continue;

@@ -37,7 +37,7 @@ impl Loader<'_> {
             })
             .collect();
         self.inflate_charts(&to_render);
-        let outputs = render::all(&to_render, &self.work.graph, self.sources, self.config, self.inputs, self.remotes);
+        let outputs = self.renderer.all(&to_render, &self.work.graph, self.sources);
         for (target, (start, output)) in to_render.into_iter().zip(outputs) {
             match output {
                 Ok(rendered) => texts.push(self.take_output(target, start, rendered)?),

@@ -8,13 +8,12 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Remote, archive};
+use crate::project::cache_folder;
 use crate::project::render::ScratchFolder;
-use crate::source::paths;
 
 #[derive(Clone, Debug)]
 pub(super) struct Cache {
@@ -38,16 +37,7 @@ struct Reference {
 
 impl Cache {
     pub fn of_user(cwd: &Path) -> Self {
-        let root = match std::env::var_os("PODFIT_CACHE_DIR").filter(|folder| !folder.is_empty()) {
-            Some(folder) => Some(paths::absolute(cwd, Path::new(&folder))),
-            None => etcetera::choose_base_strategy().ok().map(|folders| folders.cache_dir().join("podfit")),
-        };
-        // The paths of its files are compared with others whose links have been followed.
-        let real = |root: PathBuf| {
-            let real = |above: &Path| Some(above.canonicalize().ok()?.join(root.strip_prefix(above).ok()?));
-            root.ancestors().find_map(real)
-        };
-        Self { root: root.and_then(real) }
+        Self { root: cache_folder::of_user(cwd) }
     }
 
     pub fn find(&self, remote: &Remote) -> Option<Entry> {

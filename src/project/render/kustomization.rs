@@ -51,6 +51,10 @@ pub struct Kustomization {
     pub folders: BTreeMap<String, FileId>,
     /// The files that it names by a relative path, as it spells them.
     pub files: Vec<PathBuf>,
+    /// Where each file and folder that it names really is, in order. Some may be missing.
+    pub named: Vec<PathBuf>,
+    /// Whether podfit could parse it, and knows each of its fields.
+    is_understood: bool,
     /// Why it cannot be built.
     pub obstacle: Option<Reason>,
 }
@@ -111,7 +115,30 @@ const FIELDS: [(&str, &[&str], Role); 15] = [
     ("crds", &[], Role::Setting),
 ];
 
-/// The same for the configuration of a built-in generator or transformer.
+/// The fields that make Kustomize read no file. podfit renders `helmCharts` itself.
+const OTHER_FIELDS: [&str; 19] = [
+    "apiVersion",
+    "buildMetadata",
+    "commonAnnotations",
+    "commonLabels",
+    "generatorOptions",
+    "helmCharts",
+    "helmGlobals",
+    "imageTags",
+    "images",
+    "inventory",
+    "kind",
+    "labels",
+    "metadata",
+    "namePrefix",
+    "nameSuffix",
+    "namespace",
+    "replicas",
+    "sortOptions",
+    "vars",
+];
+
+/// The keys that name files in the configuration of a built-in generator or transformer.
 const BUILTIN_FIELDS: [&str; 7] = ["path", "paths", "patch", "patches", "files", "envs", "targetFilePath"];
 
 /// The file of the kustomization in a folder.
@@ -137,6 +164,9 @@ impl Kustomization {
             if field(root, "helmChartInflationGenerator").next().is_some() {
                 kustomization.block(Obstacle::HelmPlugin);
             }
+            let known = || FIELDS.iter().map(|(key, ..)| key).chain(&OTHER_FIELDS);
+            kustomization.is_understood =
+                root.entries().all(|entry| known().any(|key| entry.name().eq_ignore_ascii_case(key)));
             charts = Entry::all(root);
             for (key, inner, role) in FIELDS {
                 field(root, key).for_each(|item| mention(item, inner, role, &mut mentions));
@@ -155,6 +185,12 @@ impl Kustomization {
             }
         }
         Some(kustomization)
+    }
+
+    /// Whether Kustomize may read a file for it that is not among those `named`.
+    pub fn may_read_more(&self) -> bool {
+        // A patch can give a generator or a transformer another path.
+        !self.is_understood || !self.configured_by.is_empty()
     }
 
     /// The first reason stays.
@@ -198,6 +234,9 @@ impl Kustomization {
             if !is_inline && remotes.is_download(&folder) && path.exists() && !remotes.allow(&path) {
                 self.block(Fault::Outside(name.to_owned()));
                 continue;
+            }
+            if !is_inline {
+                self.named.push(path.clone());
             }
             if !is_inline && path.is_file() && Path::new(name).is_relative() {
                 self.files.push(paths::absolute(&folder, Path::new(name)));
@@ -256,7 +295,9 @@ impl Kustomization {
             return Ok(());
         };
         let checkout = remotes.find(&remote)?;
-        let inner = self.add_folder(url, &checkout.path(&path)?, sources);
+        let folder = checkout.path(&path)?;
+        let inner = self.add_folder(url, &folder, sources);
+        self.named.push(folder);
         let inner = inner.ok_or_else(|| Fault::NoSuchPath(format!("{path}/{}", KUSTOMIZATION_FILES[0])))?;
         self.parts.push(Part::Kustomization(inner));
         self.remote_bases.push((span, checkout.root().to_owned()));

@@ -1,243 +1,144 @@
-//! How kustomizations include one another, and which of them are built.
+//! How Kustomize is run on a root, and what that depends on.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde_yaml::Value;
 
-use super::cache::RenderKey;
-use super::kustomization::{KUSTOMIZATION_FILES, Kustomization, Obstacle, Part};
+use super::cache::{Digest, Job, RenderKey, digest_of_file};
+use super::kustomization::{KUSTOMIZATION_FILES, Kustomization};
 use super::mirror::Mirror;
-use super::tool::{Cause, Program};
+use super::tool::Program;
+use super::{Cause, Graph};
 use crate::config::LoadRestrictor;
-use crate::project::{Reason, Remotes};
-use crate::source::{FileId, Sources, Span, paths};
+use crate::memo::Memo;
+use crate::source::{FileId, Sources, paths};
 
-/// Every kustomization that was found or is included, by its file.
-#[derive(Debug, Default)]
-pub struct Graph(BTreeMap<FileId, Kustomization>);
+/// The digest of each kustomization that a load has come to. Many roots share their bases.
+pub(super) type Digests = Memo<FileId, Option<Digest>>;
 
-impl Graph {
-    pub fn read(files: Vec<FileId>, sources: &mut Sources, remotes: &Remotes) -> Self {
-        let mut graph = Self::default();
-        graph.add(files, sources, remotes);
-        graph
+pub(super) struct Build<'a> {
+    pub program: &'a Program,
+    pub root: FileId,
+    pub restrictor: LoadRestrictor,
+    pub graph: &'a Graph,
+    pub sources: &'a Sources,
+    pub repository: &'a Path,
+    pub digests: &'a Digests,
+}
+
+impl Job for Build<'_> {
+    fn key(&self) -> Option<RenderKey> {
+        self.key_from(|file| self.digests.get(file, || self.digest(file)))
     }
 
-    /// Reads these kustomizations and all that they include, unless they are known.
-    pub fn add(&mut self, mut unread: Vec<FileId>, sources: &mut Sources, remotes: &Remotes) {
-        let mut added = Vec::new();
-        while let Some(file) = unread.pop() {
-            if self.get(file).is_none()
-                && let Some(kustomization) = Kustomization::read(file, sources, remotes)
-            {
-                unread.extend(includes(&kustomization));
-                self.0.insert(file, kustomization);
-                added.push(file);
+    fn current_key(&self) -> Option<RenderKey> {
+        self.key_from(|file| self.digest(file))
+    }
+
+    fn run(&self) -> Result<Vec<u8>, Cause> {
+        if self.graph.needs_copy(self.root) {
+            self.run_on_copy()
+        } else if self.is_derived(self.root) {
+            self.run_on_derived()
+        } else {
+            self.program.run(arguments(self.sources[self.root].folder(), self.restrictor), &[])
+        }
+    }
+}
+
+impl Build<'_> {
+    fn key_from(&self, digest: impl Fn(FileId) -> Option<Digest>) -> Option<RenderKey> {
+        let mut key = RenderKey::default();
+        key.add(format!("kustomize {:?}", self.restrictor));
+        key.add(digest(self.root)?);
+        let reached: Option<BTreeSet<_>> = self.graph.reach([self.root]).into_iter().map(digest).collect();
+        reached?.iter().for_each(|digest| key.add(digest));
+        Some(key)
+    }
+
+    /// Of one kustomization and the files that it names, without those of its bases.
+    fn digest(&self, file: FileId) -> Option<Digest> {
+        let kustomization = self.graph.get(file).filter(|it| !it.may_read_more())?;
+        let (mut key, source) = (RenderKey::default(), &self.sources[file]);
+        if self.is_derived(file) {
+            key.add(self.without_places(&source.text, kustomization));
+        } else {
+            key.add(&source.text);
+            self.add_named(source.folder(), &mut key)?;
+        }
+        kustomization.named.iter().try_for_each(|path| self.add_named(path, &mut key))?;
+        for chart in &kustomization.charts {
+            key.add(&self.sources[chart.output?].text);
+        }
+        Some(key.digest())
+    }
+
+    /// None if it is missing: should the build succeed, then Kustomize took the name for another file.
+    fn add_named(&self, path: &Path, key: &mut RenderKey) -> Option<()> {
+        if !self.is_temporary(path) {
+            key.add_path(path.strip_prefix(self.repository).unwrap_or(path));
+        }
+        if path.is_file() {
+            key.add(digest_of_file(path).ok()?);
+            return Some(());
+        }
+        // Kustomize refuses a folder that has two of these.
+        let mut present = KUSTOMIZATION_FILES.iter().filter(|name| path.join(name).exists());
+        let (Some(name), None) = (present.next(), present.next()) else { return None };
+        key.add(name);
+        self.add_named(&path.join(name), key)
+    }
+
+    /// A derived kustomization names files by their absolute paths, and Helm's output by a temporary one.
+    fn without_places(&self, text: &str, kustomization: &Kustomization) -> String {
+        let temporary = kustomization.named.iter().map(PathBuf::as_path).filter(|path| self.is_temporary(path));
+        let without = |text: String, path: &Path| text.replace(&*path.to_string_lossy(), "\0");
+        temporary.chain([self.repository]).fold(text.to_owned(), without)
+    }
+
+    fn is_derived(&self, file: FileId) -> bool {
+        self.sources[file].source_map.is_some()
+    }
+
+    fn is_temporary(&self, path: &Path) -> bool {
+        self.sources.find(path).is_some_and(|file| self.is_derived(file))
+    }
+
+    /// Builds a root that has remote bases, remote files or `helmCharts`.
+    fn run_on_copy(&self) -> Result<Vec<u8>, Cause> {
+        let scratch = self.program.scratch_folder()?;
+        let mirror = Mirror { scratch: &scratch.path().canonicalize()?, sources: self.sources };
+        let restrictor = if self.is_derived(self.root) { LoadRestrictor::None } else { self.restrictor };
+        let copies = [(mirror.prefix().to_string_lossy().into_owned(), String::new())];
+        self.program.run(arguments(&mirror.write(self.root, self.graph)?, restrictor), &copies)
+    }
+
+    /// Builds a kustomization that is not on disk. Kustomize takes no absolute path for a folder, so those become
+    /// relative.
+    fn run_on_derived(&self) -> Result<Vec<u8>, Cause> {
+        let scratch = self.program.scratch_folder()?;
+        let folder = scratch.path().canonicalize()?;
+        let mut fields: Value = serde_yaml::from_str(&self.sources[self.root].text).map_err(io::Error::other)?;
+        let mut spellings = Vec::new();
+        for key in ["bases", "resources", "components"] {
+            for entry in fields.get_mut(key).and_then(Value::as_sequence_mut).into_iter().flatten() {
+                if let Some(path) = entry.as_str().map(Path::new).filter(|path| path.is_absolute()) {
+                    let relative = paths::relative(&folder, path);
+                    spellings.push((relative.clone(), path.display().to_string()));
+                    *entry = relative.into();
+                }
             }
         }
-        let added = added.iter().filter_map(|file| self.0.get_key_value(file));
-        let configured = added.filter(|(_, kustomization)| !kustomization.configured_by.is_empty());
-        let configurations = |(&file, kustomization): (&FileId, &Kustomization)| {
-            let reached = self.reach(kustomization.configured_by.iter().copied());
-            (
-                file,
-                reached
-                    .iter()
-                    .filter_map(|&file| self.get(file))
-                    .flat_map(Kustomization::resources)
-                    .collect::<Vec<_>>(),
-            )
-        };
-        for (file, configurations) in configured.map(configurations).collect::<Vec<_>>() {
-            let Some(kustomization) = self.0.get_mut(&file) else { continue };
-            configurations
-                .iter()
-                .for_each(|&configuration| kustomization.add_plugins(configuration, file, sources, remotes));
-            kustomization.settings.extend(configurations);
-        }
+        fs::write(folder.join(KUSTOMIZATION_FILES[0]), serde_json::to_vec(&fields).map_err(io::Error::other)?)?;
+        self.program.run(arguments(&folder, LoadRestrictor::None), &spellings)
     }
-
-    pub fn get(&self, file: FileId) -> Option<&Kustomization> {
-        self.0.get(&file)
-    }
-
-    pub fn get_mut(&mut self, file: FileId) -> Option<&mut Kustomization> {
-        self.0.get_mut(&file)
-    }
-
-    pub fn all(&self) -> impl Iterator<Item = (FileId, &Kustomization)> {
-        self.0.iter().map(|(&file, kustomization)| (file, kustomization))
-    }
-
-    /// The kustomizations to build: those that no other includes, and one of each cycle, which Kustomize will refuse.
-    pub fn roots(&self, found: &[FileId]) -> Vec<FileId> {
-        let reached = self.reach(found.iter().copied());
-        let included: BTreeSet<_> = reached.iter().filter_map(|&file| self.get(file)).flat_map(includes).collect();
-        let mut tops: Vec<_> = found.iter().copied().filter(|file| !included.contains(file)).collect();
-        let mut covered = self.reach(tops.iter().copied());
-        for &file in found {
-            let is_in_cycle = |own| self.reach(includes(own)).contains(&file);
-            if !covered.contains(&file) && self.get(file).is_some_and(is_in_cycle) {
-                tops.push(file);
-                covered.extend(self.reach([file]));
-            }
-        }
-        // If a kustomization cannot be built, those that it includes are, so that their own patches still apply.
-        let is_blocked = |&file: &FileId| self.obstacle(file).is_some() || self.remote_file(file).is_some();
-        let blocked = reached.iter().copied().filter(is_blocked);
-        let parts: BTreeSet<_> = blocked.filter_map(|file| self.get(file)).flat_map(bases).collect();
-        let buildable: Vec<_> = tops.iter().chain(&parts).copied().filter(|file| !is_blocked(file)).collect();
-        let inner = self.reach(buildable.iter().filter_map(|&file| self.get(file)).flat_map(includes));
-        tops.extend(buildable.into_iter().filter(|file| parts.contains(file) && !inner.contains(file)));
-        tops.retain(|&file| self.get(file).is_some_and(|kustomization| !kustomization.is_component));
-        tops
-    }
-
-    /// What keeps a root from being built without the network or a plugin.
-    pub fn obstacle(&self, root: FileId) -> Option<&Reason> {
-        self.reach([root]).into_iter().find_map(|file| self.get(file)?.obstacle.as_ref())
-    }
-
-    /// The first of the single files that a root lists by URL. A copy of it can be built without those.
-    pub(super) fn remote_file(&self, root: FileId) -> Option<Obstacle> {
-        self.reach([root])
-            .into_iter()
-            .find_map(|file| self.get(file)?.remote_files.first().cloned())
-            .map(Obstacle::Remote)
-    }
-
-    /// Whether Kustomize would download something for a root as it stands.
-    fn needs_copy(&self, root: FileId) -> bool {
-        let mut reached = self.reach([root]).into_iter().filter_map(|file| self.get(file));
-        reached.any(|own| !own.charts.is_empty() || !own.remote_bases.is_empty() || !own.remote_files.is_empty())
-    }
-
-    /// Where a root, or a kustomization that it includes, lists the remote base that holds `path`.
-    pub fn remote_base_with(&self, root: FileId, path: &Path) -> Option<Span> {
-        let mut bases =
-            self.reach([root]).into_iter().filter_map(|file| self.get(file)).flat_map(|own| &own.remote_bases);
-        bases.find(|(_, folder)| path.starts_with(folder)).map(|(span, _)| *span)
-    }
-
-    /// Every file that building a root reads.
-    pub fn consumed(&self, root: FileId) -> Vec<FileId> {
-        let reached = self.reach([root]).into_iter().filter_map(|file| self.get(file));
-        reached.flat_map(|own| own.resources().chain(own.patches.iter().map(|patch| patch.text))).collect()
-    }
-
-    /// As [`consumed`](Self::consumed), with the kustomizations themselves and the files of their generators.
-    pub fn files_read(&self, root: FileId) -> Vec<FileId> {
-        let reached = self.reach([root]);
-        let settings = reached.iter().filter_map(|&file| self.get(file)).flat_map(|own| &own.settings);
-        settings.chain(&reached).copied().chain(self.consumed(root)).collect()
-    }
-
-    /// These kustomizations and all that they include.
-    pub fn reach(&self, from: impl IntoIterator<Item = FileId>) -> BTreeSet<FileId> {
-        let (mut reached, mut next) = (BTreeSet::new(), Vec::from_iter(from));
-        while let Some(file) = next.pop() {
-            if reached.insert(file) {
-                next.extend(self.get(file).into_iter().flat_map(includes));
-            }
-        }
-        reached
-    }
-}
-
-fn includes(kustomization: &Kustomization) -> impl Iterator<Item = FileId> {
-    bases(kustomization).chain(kustomization.configured_by.iter().copied())
-}
-
-fn bases(kustomization: &Kustomization) -> impl Iterator<Item = FileId> {
-    let included = |part: &Part| if let Part::Kustomization(file) = *part { Some(file) } else { None };
-    kustomization.parts.iter().filter_map(included)
-}
-
-pub(super) fn render(
-    kustomize: &Program<'_>,
-    root: FileId,
-    graph: &Graph,
-    sources: &Sources,
-    restrictor: LoadRestrictor,
-) -> Result<Vec<u8>, Cause> {
-    if graph.needs_copy(root) {
-        render_copy(kustomize, root, graph, sources, restrictor)
-    } else if sources[root].source_map.is_some() {
-        render_derived(kustomize, &sources[root].text)
-    } else {
-        kustomize.run(arguments(sources[root].folder(), restrictor), &[])
-    }
-}
-
-pub(super) fn key(
-    root: FileId,
-    graph: &Graph,
-    sources: &Sources,
-    repository: &Path,
-    restrictor: LoadRestrictor,
-) -> RenderKey {
-    let files = graph.files_read(root);
-    let is_derived = |file: FileId| sources[file].source_map.is_some();
-    let name = |file: FileId| {
-        let path = &sources[file].path;
-        if is_derived(file) { Path::new("") } else { path.strip_prefix(repository).unwrap_or(path) }
-    };
-    let mut key = RenderKey::default();
-    key.add(format!("kustomize {restrictor:?} {}", name(root).display()));
-    if is_derived(root) {
-        // It names files by their absolute paths, and Helm's output by a temporary one.
-        let temporary =
-            files.iter().filter(|&&file| file != root && is_derived(file)).map(|&file| &*sources[file].path);
-        let without = |text: String, path: &Path| text.replace(&*path.to_string_lossy(), "");
-        key.add(temporary.chain([repository]).fold(sources[root].text.clone(), without));
-    }
-    let others = files.iter().filter(|&&file| file != root || !is_derived(root));
-    for (name, text) in others.map(|&file| (name(file), &sources[file].text)).collect::<BTreeSet<_>>() {
-        key.add(name.as_os_str().as_encoded_bytes());
-        key.add(text);
-    }
-    key
 }
 
 /// `folder` is absolute, so it is taken for neither a flag nor a URL.
 fn arguments(folder: &Path, restrictor: LoadRestrictor) -> impl Iterator<Item = OsString> {
     let unrestricted = (restrictor == LoadRestrictor::None).then(|| "--load-restrictor=LoadRestrictionsNone".into());
     unrestricted.into_iter().chain([OsString::from(folder)])
-}
-
-/// Builds a root that has remote bases, remote files or `helmCharts`.
-fn render_copy(
-    kustomize: &Program<'_>,
-    root: FileId,
-    graph: &Graph,
-    sources: &Sources,
-    restrictor: LoadRestrictor,
-) -> Result<Vec<u8>, Cause> {
-    let scratch = kustomize.scratch_folder()?;
-    let mirror = Mirror { scratch: &scratch.path().canonicalize()?, sources };
-    let restrictor = if sources[root].source_map.is_some() { LoadRestrictor::None } else { restrictor };
-    let copies = [(mirror.prefix().to_string_lossy().into_owned(), String::new())];
-    kustomize.run(arguments(&mirror.write(root, graph)?, restrictor), &copies)
-}
-
-/// Builds a kustomization that is not on disk. Kustomize takes no absolute path for a folder, so those become relative.
-fn render_derived(kustomize: &Program<'_>, text: &str) -> Result<Vec<u8>, Cause> {
-    let scratch = kustomize.scratch_folder()?;
-    let folder = scratch.path().canonicalize()?;
-    let mut fields: Value = serde_yaml::from_str(text).map_err(io::Error::other)?;
-    let mut spellings = Vec::new();
-    for key in ["bases", "resources", "components"] {
-        for entry in fields.get_mut(key).and_then(Value::as_sequence_mut).into_iter().flatten() {
-            if let Some(path) = entry.as_str().map(Path::new).filter(|path| path.is_absolute()) {
-                let relative = paths::relative(&folder, path);
-                spellings.push((relative.clone(), path.display().to_string()));
-                *entry = relative.into();
-            }
-        }
-    }
-    fs::write(folder.join(KUSTOMIZATION_FILES[0]), serde_json::to_vec(&fields).map_err(io::Error::other)?)?;
-    kustomize.run(arguments(&folder, LoadRestrictor::None), &spellings)
 }

@@ -5,11 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_yaml::Value;
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::cache::RenderKey;
 use super::chart::CHART_FILE;
 use super::dependencies::{self, Found, LISTINGS, Missing, read, read_yaml};
+use super::helm_ignore::HelmIgnore;
 use super::{capabilities, schema};
 use crate::features::Features;
 use crate::project::Remotes;
@@ -95,39 +96,51 @@ impl Staging {
         Ok(())
     }
 
-    /// Adds all that the copy would hold.
-    pub fn add_to_key(&self, folder: &Path, key: &mut RenderKey) -> io::Result<()> {
+    /// A key of all that Helm will be shown, as it is on disk now.
+    pub fn key(&self, folder: &Path) -> io::Result<RenderKey> {
+        let mut key = RenderKey::default();
         let add_chart = |from: &Path, to: &Path, key: &mut RenderKey| {
-            self.files_of(from).try_for_each(|name| {
-                key.add(to.join(&name).as_os_str().as_encoded_bytes());
-                fs::read(from.join(name)).map(|bytes| key.add(bytes))
-            })
+            for name in self.entries_of(from) {
+                // Helm fails on a broken link or a pipe, so its name counts.
+                let is_file = from.join(&name).is_file();
+                key.add_path(&to.join(&name));
+                key.add([u8::from(is_file)]);
+                if is_file {
+                    key.add_template(&fs::read(from.join(name))?);
+                }
+            }
+            io::Result::Ok(())
         };
-        add_chart(folder, Path::new(""), key)?;
+        add_chart(folder, Path::new(""), &mut key)?;
         for edit in &self.edits {
             match edit {
-                Edit::CopyChart { from, to } => add_chart(from, to, key)?,
+                Edit::CopyChart { from, to } => add_chart(from, to, &mut key)?,
                 Edit::Write(path, text) => key.add(format!("write {}: {text}", path.display())),
                 Edit::Remove(path) => key.add(format!("remove {}", path.display())),
             }
         }
-        Ok(())
+        Ok(key)
     }
 
     fn copy_chart(&self, from: &Path, to: &Path) -> io::Result<()> {
-        self.files_of(from).try_for_each(|name| write(&to.join(&name), &fs::read(from.join(name))?))
+        let mut files = self.entries_of(from).into_iter().filter(|name| from.join(name).is_file());
+        files.try_for_each(|name| write(&to.join(&name), &fs::read(from.join(name))?))
     }
 
-    /// The names of a chart's files, in order. It follows links and honours `.helmignore`, as Helm does.
-    fn files_of(&self, chart: &Path) -> impl Iterator<Item = PathBuf> {
-        let left_out = self.left_out.clone();
-        let mut walk = ignore::WalkBuilder::new(chart);
-        walk.standard_filters(false).add_custom_ignore_filename(".helmignore").follow_links(true);
-        walk.filter_entry(move |entry| {
-            entry.file_name() != ".git" && !left_out.iter().any(|link| link == entry.path())
+    /// The names of all in a chart but its folders, in order. It follows links, as Helm does.
+    fn entries_of(&self, chart: &Path) -> Vec<PathBuf> {
+        let ignored = HelmIgnore::of(chart);
+        let is_wanted = |entry: &DirEntry| {
+            entry.file_name() != ".git"
+                && !self.left_out.iter().any(|link| link == entry.path())
+                && !ignored.has(entry.path(), entry.file_type().is_dir())
+        };
+        let walk = WalkDir::new(chart).min_depth(1).follow_links(true).sort_by_file_name();
+        let paths = walk.into_iter().filter_entry(is_wanted).filter_map(|entry| match entry {
+            Ok(entry) => (!entry.file_type().is_dir()).then(|| entry.into_path()),
+            Err(error) => error.path().map(Path::to_owned),
         });
-        let files = walk.sort_by_file_name(Ord::cmp).build().flatten().filter(|entry| entry.path().is_file());
-        files.filter_map(move |entry| Some(entry.path().strip_prefix(chart).ok()?.to_owned()))
+        paths.filter_map(|path| Some(path.strip_prefix(chart).ok()?.to_owned())).collect()
     }
 
     /// Looks at the chart in `folder`, whose place in the copy is `at`, and at its subcharts.

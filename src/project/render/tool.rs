@@ -1,27 +1,31 @@
-//! Finds and runs the user's Helm and Kustomize.
+//! Finds the user's Helm and Kustomize, and keeps them offline.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, Read};
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
-use std::{env, fmt, thread};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+use std::time::Duration;
+use std::{env, fmt};
 
-#[cfg(unix)]
-use rustix::process::{Pid, Signal, kill_process_group};
-use wait_timeout::ChildExt;
-
-use crate::interrupt::{self, Deferral};
+use super::process::{Cause, Run, ScratchFolder};
 use crate::project::{Reason, Target};
-use crate::{limits, words};
 
-/// How much of a tool's standard error is kept, and how many characters of that are shown.
-const COMPLAINT_BYTES: u64 = 1 << 20;
-const COMPLAINT_SHOWN: usize = 600;
+/// How much of an executable is read to tell it from another. It covers a wrapper script.
+const HEAD_BYTES: u64 = 64 << 10;
+const VERSION_LIMIT: Duration = Duration::from_secs(10);
 
-/// How long a signal may go unnoticed while a tool runs.
-const POLL: Duration = Duration::from_millis(50);
+struct Executable {
+    name: &'static str,
+    render: &'static str,
+    version: &'static [&'static str],
+}
+
+const HELM: Executable = Executable { name: "helm", render: "template", version: &["version"] };
+const KUSTOMIZE: Executable = Executable { name: "kustomize", render: "build", version: &["version"] };
+const KUBECTL: Executable = Executable { name: "kubectl", render: "kustomize", version: &["version", "--client"] };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tool {
@@ -36,14 +40,13 @@ impl fmt::Display for Tool {
 }
 
 impl Tool {
-    pub(super) fn find(self, cwd: &Path, limit: Duration) -> Option<Program<'_>> {
-        let commands: &[_] = match self {
-            Self::Helm => &[("helm", "template")],
-            Self::Kustomize => &[("kustomize", "build"), ("kubectl", "kustomize")],
+    pub(super) fn find(self, cwd: &Path, limit: Duration) -> Option<Program> {
+        let executables: &[_] = match self {
+            Self::Helm => &[HELM],
+            Self::Kustomize => &[KUSTOMIZE, KUBECTL],
         };
-        commands
-            .iter()
-            .find_map(|&(name, verb)| Some(Program { tool: self, path: find_program(name)?, verb, cwd, limit }))
+        let (executable, path) = executables.iter().find_map(|it| Some((it, find_program(it.name)?)))?;
+        Some(Program { tool: self, executable, path, cwd: cwd.to_owned(), limit, identity: OnceLock::new() })
     }
 
     pub fn absence(self) -> &'static str {
@@ -70,34 +73,16 @@ pub struct RenderError {
     pub cause: Cause,
 }
 
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Cause {
-    #[error("it was stopped after {}", words::count(.0.as_secs(), "second"))]
-    Timeout(Duration),
-    #[error("its output passes podfit's limit of {} MiB", limits::FILE_BYTES >> 20)]
-    TooMuchOutput,
-    #[error("what it printed holds no Kubernetes object")]
-    NoObjects,
-    /// In the words of the tool, or of the system.
-    #[error("{0}")]
-    Complaint(String),
-}
-
-impl From<io::Error> for Cause {
-    fn from(error: io::Error) -> Self {
-        Self::Complaint(error.to_string())
-    }
-}
-
-pub(super) struct Program<'a> {
+pub(super) struct Program {
     tool: Tool,
+    executable: &'static Executable,
     path: PathBuf,
-    verb: &'static str,
-    cwd: &'a Path,
+    cwd: PathBuf,
     limit: Duration,
+    identity: OnceLock<Option<Vec<u8>>>,
 }
 
-impl Program<'_> {
+impl Program {
     pub fn failure(&self, target: &Target, cause: Cause) -> Reason {
         Reason::RenderFailed(RenderError { tool: self.tool, target: Box::new(target.clone()), cause })
     }
@@ -112,164 +97,30 @@ impl Program<'_> {
         arguments: impl Iterator<Item = OsString>,
         copies: &[(String, String)],
     ) -> Result<Vec<u8>, Cause> {
+        let run = Run { cwd: &self.cwd, limit: self.limit };
+        run.output(self.command().arg(self.executable.render).args(arguments), copies)
+    }
+
+    /// What tells it from a program that might render otherwise. None if it does not say its version.
+    pub fn identity(&self) -> Option<&[u8]> {
+        let ask = || {
+            // The file alone would not do: a version manager's shim stays the same when the tool changes.
+            let run = Run { cwd: &self.cwd, limit: self.limit.min(VERSION_LIMIT) };
+            let mut identity = run.output(self.command().args(self.executable.version), &[]).ok()?;
+            File::open(&self.path).ok()?.take(HEAD_BYTES).read_to_end(&mut identity).ok()?;
+            let prefix = format!("{}_", self.tool).to_uppercase();
+            let settings = env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(prefix.as_bytes()));
+            identity.extend(format!("{:?}", BTreeMap::from_iter(settings)).bytes());
+            Some(identity)
+        };
+        self.identity.get_or_init(ask).as_deref()
+    }
+
+    fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
-        command.arg(self.verb).args(arguments);
         // A folder does not load as a kubeconfig, so a wrapper that asks the cluster for its version finds none.
-        command.env("KUBECONFIG", self.cwd).env("HELM_NO_PLUGINS", "1").env("GIT_ALLOW_PROTOCOL", "none");
-        Run { cwd: self.cwd, limit: self.limit }.output(command.env_remove("HELM_DEBUG"), copies)
-    }
-}
-
-/// Where a tool runs, and for how long at most.
-pub struct Run<'a> {
-    pub cwd: &'a Path,
-    pub limit: Duration,
-}
-
-impl Run<'_> {
-    /// What the command printed. In a complaint, the first of each of `copies` is replaced by the second.
-    pub fn output(&self, command: &mut Command, copies: &[(String, String)]) -> Result<Vec<u8>, Cause> {
-        self.output_for(Stdio::null(), command, copies)
-    }
-
-    /// As [`output`](Self::output), for a command that reads `input`.
-    pub fn output_for(
-        &self,
-        input: Stdio,
-        command: &mut Command,
-        copies: &[(String, String)],
-    ) -> Result<Vec<u8>, Cause> {
-        command.current_dir(self.cwd).stdin(input).stdout(Stdio::piped()).stderr(Stdio::piped());
-        self.finish(&mut ProcessGroup::spawn(command)?.leader, copies)
-    }
-
-    fn finish(&self, child: &mut Child, copies: &[(String, String)]) -> Result<Vec<u8>, Cause> {
-        let start = Instant::now();
-        let stdout = collect(child.stdout.take(), limits::FILE_BYTES + 1);
-        let stderr = collect(child.stderr.take(), COMPLAINT_BYTES);
-        let output = self.wait(start, || receive(&stdout))?;
-        if output.len() as u64 > limits::FILE_BYTES {
-            return Err(Cause::TooMuchOutput);
-        }
-        let status = self.wait(start, || child.wait_timeout(POLL))?;
-        if status.success() {
-            return Ok(output);
-        }
-        let said = self.wait(start, || receive(&stderr)).unwrap_or_default();
-        let said = String::from_utf8_lossy(&said).into_owned();
-        let said = complaint(&copies.iter().fold(said, |said, (copy, name)| said.replace(copy, name)), self.cwd);
-        Err(Cause::Complaint(if said.is_empty() { format!("it ended with {status}") } else { said }))
-    }
-
-    /// Polls until there is an answer, the time is up, or a signal has come.
-    fn wait<T>(&self, start: Instant, mut poll: impl FnMut() -> io::Result<Option<T>>) -> Result<T, Cause> {
-        loop {
-            interrupt::check()?;
-            if let Some(answer) = poll()? {
-                return Ok(answer);
-            }
-            if start.elapsed() >= self.limit {
-                return Err(Cause::Timeout(self.limit));
-            }
-        }
-    }
-}
-
-/// A folder for a tool's input. It is removed when it is dropped, and a signal waits for that.
-pub struct ScratchFolder {
-    folder: tempfile::TempDir,
-    _deferral: Deferral,
-}
-
-impl ScratchFolder {
-    pub fn new_in(parent: &Path) -> io::Result<Self> {
-        let _deferral = interrupt::defer()?;
-        Ok(Self { folder: tempfile::Builder::new().prefix("podfit-").tempdir_in(parent)?, _deferral })
-    }
-
-    pub fn path(&self) -> &Path {
-        self.folder.path()
-    }
-}
-
-/// A tool and all that it starts. They are killed when this is dropped, and a signal waits for that.
-struct ProcessGroup {
-    leader: Child,
-    _deferral: Deferral,
-}
-
-impl ProcessGroup {
-    fn spawn(command: &mut Command) -> io::Result<Self> {
-        let _deferral = interrupt::defer()?;
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(command, 0);
-        Ok(Self { leader: command.spawn()?, _deferral })
-    }
-}
-
-impl Drop for ProcessGroup {
-    fn drop(&mut self) {
-        #[cfg(unix)]
-        let _ = kill_process_group(Pid::from_child(&self.leader), Signal::KILL);
-        let _ = self.leader.kill().and_then(|()| self.leader.wait());
-    }
-}
-
-/// Sends the first `limit` bytes. Nothing waits for the thread, since a child of the tool may hold the pipe open.
-fn collect(pipe: Option<impl Read + Send + 'static>, limit: u64) -> Receiver<Vec<u8>> {
-    let (sender, receiver) = mpsc::channel();
-    let _ = thread::Builder::new().spawn(move || {
-        let (mut pipe, mut bytes) = (pipe?, Vec::new());
-        pipe.by_ref().take(limit).read_to_end(&mut bytes).ok()?;
-        sender.send(bytes).ok()?;
-        io::copy(&mut pipe, &mut io::sink()).ok()
-    });
-    receiver
-}
-
-fn receive(collected: &Receiver<Vec<u8>>) -> io::Result<Option<Vec<u8>>> {
-    match collected.recv_timeout(POLL) {
-        Ok(bytes) => Ok(Some(bytes)),
-        Err(RecvTimeoutError::Timeout) => Ok(None),
-        Err(RecvTimeoutError::Disconnected) => Err(io::Error::other("its output could not be read")),
-    }
-}
-
-/// The error on one line, without the warnings before it and without this machine's paths.
-fn complaint(stderr: &str, cwd: &Path) -> String {
-    let lines: Vec<_> = stderr.lines().filter(|line| !line.starts_with("Use --debug")).collect();
-    let error = lines.iter().position(|line| line.starts_with("Error: ") || line.starts_with("error: "));
-    let words = lines[error.unwrap_or(0)..].iter().flat_map(|line| line.split_whitespace());
-    let mut text = words.skip(error.map_or(0, |_| 1)).collect::<Vec<_>>().join(" ");
-    // Kustomize tells its whole way down through the bases, and only the last step matters.
-    text.drain(..text.rfind("recursed accumulation of path").unwrap_or(0));
-    if cwd.parent().is_some() {
-        let cwd = cwd.to_string_lossy();
-        text = text.replace(&format!("{cwd}{MAIN_SEPARATOR}"), "").replace(&format!("'{cwd}'"), "'.'");
-    }
-    let characters: Vec<_> = text.chars().collect();
-    if characters.len() <= COMPLAINT_SHOWN {
-        return text;
-    }
-    // Both tools put the cause last.
-    let (head, tail) = (COMPLAINT_SHOWN / 3, characters.len() - COMPLAINT_SHOWN * 2 / 3);
-    characters[..head].iter().chain(&['…']).chain(&characters[tail..]).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_complaint_is_the_error_alone() {
-        let stderr =
-            "# Warning: old field\nError: open /repo/a.yaml:\n  no such file\n\nUse --debug flag to see more\n";
-        assert_eq!(complaint(stderr, Path::new("/repo")), "open a.yaml: no such file");
-    }
-
-    #[test]
-    fn a_long_complaint_keeps_its_cause() {
-        let shown = complaint(&format!("Error: {}the cause", "context: ".repeat(500)), Path::new("/repo"));
-        assert!(shown.ends_with("the cause") && shown.chars().count() == COMPLAINT_SHOWN + 1);
+        command.env("KUBECONFIG", &self.cwd).env("HELM_NO_PLUGINS", "1").env("GIT_ALLOW_PROTOCOL", "none");
+        command.env_remove("HELM_DEBUG");
+        command
     }
 }

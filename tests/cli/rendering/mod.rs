@@ -1,5 +1,9 @@
 //! Charts and kustomizations, rendered by the real tools.
 
+#[cfg(unix)]
+mod cache;
+#[cfg(unix)]
+mod freshness;
 mod helm;
 mod kustomize;
 #[cfg(unix)]
@@ -9,7 +13,7 @@ mod values_keys;
 
 use serde_json::Value;
 
-use crate::support::{Output, array, text};
+use crate::support::{Output, Scratch, array, text};
 
 /// A Deployment whose container, on line 10, has a request on line 13 and no limit.
 const WEB: &str = "\
@@ -55,4 +59,13 @@ fn workloads(output: &Output) -> Vec<String> {
     let mut names: Vec<_> = array(&output.json()["workloads"]).iter().map(name).collect();
     names.sort();
     names
+}
+
+/// Makes a shell script `bin/NAME`. Another process writes it: a file that this one has open for writing cannot be run
+/// by its children.
+#[cfg(unix)]
+fn install(folder: &Scratch, name: &str, script: &str) {
+    folder.write("bin/script", format!("#!/bin/sh\n{script}\n"));
+    let status = std::process::Command::new("install").args(["script", name]).current_dir(folder.path("bin")).status();
+    assert!(status.unwrap().success());
 }

@@ -4,7 +4,7 @@ use std::os::unix::fs::symlink;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus};
 
-use super::{CHART, WEB, workloads};
+use super::{CHART, WEB, install, workloads};
 use crate::support::{Output, Scratch, command, finish};
 use crate::tools::{lacks, path_of};
 
@@ -12,11 +12,9 @@ fn run(folder: &Scratch, arguments: &str) -> Output {
     finish(command(folder.root()).env("PATH", folder.path("bin")).args(arguments.split_whitespace()), b"")
 }
 
-/// Another process writes the script: a file that this one has open for writing cannot be run by its children.
 fn with_helm(script: &str) -> Scratch {
-    let folder = Scratch::new().with("app/Chart.yaml", CHART).with("bin/script", format!("#!/bin/sh\n{script}\n"));
-    let install = Command::new("install").args(["script", "helm"]).current_dir(folder.path("bin")).status();
-    assert!(install.unwrap().success());
+    let folder = Scratch::new().with("app/Chart.yaml", CHART);
+    install(&folder, "helm", script);
     folder
 }
 
@@ -47,6 +45,7 @@ fn run_to_the_last_process(launcher: &str, script: &str, config: &str) -> (ExitS
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", &format!("{launcher} \"$0\" 3>&1 >report"), env!("CARGO_BIN_EXE_podfit")]);
     shell.current_dir(folder.root()).env("PATH", folder.path("bin")).env("TMPDIR", folder.path("tmp"));
+    shell.env("PODFIT_CACHE_DIR", folder.path("cache"));
     let status = shell.output().unwrap().status;
     assert!(!folder.path("survived").exists(), "a process outlived podfit");
     assert_eq!(folder.path("tmp").read_dir().unwrap().count(), 0, "a scratch folder is left");

@@ -1,0 +1,73 @@
+//! What a render is known by.
+
+use std::path::Path;
+use std::{fs, io};
+
+use memchr::memmem;
+use sha2::{Digest as _, Sha256};
+
+pub type Digest = [u8; 32];
+
+/// A digest of the arguments of a render and of the content of its inputs. It does not depend on where the
+/// repository lies, so that two trees share what they have in common.
+#[derive(Clone, Default)]
+pub struct RenderKey {
+    hash: Sha256,
+    /// Such a render is not kept for a later run.
+    pub reads_clock: bool,
+}
+
+impl RenderKey {
+    pub fn add(&mut self, part: impl AsRef<[u8]>) {
+        self.hash.update((part.as_ref().len() as u64).to_le_bytes());
+        self.hash.update(part);
+    }
+
+    pub fn add_path(&mut self, path: &Path) {
+        self.add(path.as_os_str().as_encoded_bytes());
+    }
+
+    /// Adds text that Helm may run as a template. Through `tpl`, that is any values file too.
+    pub fn add_template(&mut self, text: &[u8]) {
+        self.reads_clock |= ["now", "ago"].iter().any(|function| calls(text, function));
+        self.add(text);
+    }
+
+    pub fn digest(&self) -> Digest {
+        self.hash.clone().finalize().into()
+    }
+}
+
+/// The digest of a file's bytes, and of where it leads if it is a link.
+pub fn digest_of_file(path: &Path) -> io::Result<Digest> {
+    let mut key = RenderKey::default();
+    key.add_path(&path.read_link().unwrap_or_default());
+    key.add(fs::read(path)?);
+    Ok(key.digest())
+}
+
+/// Whether the word stands in an action that starts on its line.
+fn calls(template: &[u8], function: &str) -> bool {
+    memmem::find_iter(template, function).any(|start| {
+        let (before, after) = (&template[..start], &template[start + function.len()..]);
+        let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"._$".contains(byte);
+        let is_word = !before.last().is_some_and(is_in_name) && !after.first().is_some_and(is_in_name);
+        let opens_action = |brace: usize| before[..=brace].ends_with(b"{{");
+        is_word && memchr::memrchr3(b'{', b'}', b'\n', before).is_some_and(opens_action)
+    })
+}
+
+#[cfg(test)]
+#[test]
+fn only_a_call_in_an_action_reads_the_clock() {
+    for (template, expected) in [
+        ("at: {{ now | date \"2006\" }}", true),
+        ("{{- if gt (now).Year 2030 }}", true),
+        ("{{now}}", true),
+        ("{{ .Values.now }} {{ $now }} {{ known }}", false),
+        ("{{ .Values.a }} is now deprecated", false),
+        ("{{/*\nFor now.\n*/}}", false),
+    ] {
+        assert_eq!(calls(template.as_bytes(), "now"), expected, "{template}");
+    }
+}

@@ -1,0 +1,4 @@
+apiVersion: v2
+name: library
+version: 1.0.0
+type: library

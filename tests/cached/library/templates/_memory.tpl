@@ -1,0 +1,1 @@
+{{ define "library.memory" }}104Mi{{ end }}

@@ -1,0 +1,4 @@
+apiVersion: builtin
+kind: PatchTransformer
+metadata: {name: size}
+path: transformed.yaml
