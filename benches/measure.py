@@ -23,12 +23,12 @@ class Cost:
     mebibytes: float
 
 
-def once(command: Command) -> Cost:
+def once(command: Command, passes: tuple[int, ...] = (0, 1)) -> Cost:
     with tempfile.NamedTemporaryFile("r") as report:
         child = subprocess.Popen([*TIME, report.name, *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
-        if child.returncode not in (0, 1):
+        if child.returncode not in passes:
             raise SystemExit(f"exit code {child.returncode}: {' '.join(map(str, command))}")
         wall, kibibytes = map(float, report.read().split())
     return Cost(usage.ru_utime + usage.ru_stime, wall, kibibytes / 1024)

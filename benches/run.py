@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure podfit against its goals, each pair side by side, and print a Markdown table.
 
-A row whose peer (kubectl, trivy, kube-scheduler) is not on PATH is left out, and the table says so.
+A row whose peer (kubectl, trivy, kube-scheduler, flux-local) is not on PATH is left out, and the table says so.
 """
 
 from __future__ import annotations
@@ -15,8 +15,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import gitops
 import inputs
 import real_scheduler
+import renders
 from measure import Command, side_by_side
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -112,11 +114,43 @@ def sizing(podfit: Path, scratch: Path) -> Iterator[Row]:
     yield Row("`size`, 1,000 workloads", f"{size.cpu:.2f} s, {times:.1f} times `simulate`", "at most 30", times <= 30)
 
 
+def second_run(work: str, podfit: Path, repository: Path, file: str, runs: int) -> Row:
+    cost = renders.before_and_after_edit(podfit, repository, repository / file, runs)
+    times = cost.first / cost.second
+    measured = f"{cost.second:.2f} s, {times:.1f} times less than the first run's {cost.first:.1f} s"
+    return Row(f"A second run, after an edit to {work}", measured, "at least 10", times >= 10)
+
+
+def rendering(podfit: Path, real: list[str] | None, scratch: Path) -> Iterator[Row]:
+    if not (shutil.which("helm") and shutil.which("kustomize")):
+        yield left_out("Rendering", "helm and kustomize")
+        return
+    mixed = gitops.charts_and_overlays(scratch / "mixed")
+    yield second_run("one of 30 charts, beside 30 overlays", podfit, mixed, "charts/chart-0/values.yaml", runs=3)
+    if real:
+        yield second_run("a real repository", podfit, Path(real[0]).resolve(), real[1], runs=1)
+    fleet, work = gitops.flux_repository(scratch / "fleet"), "A first run, 60 Flux releases of local charts"
+    ours = sorted(renders.first_run(podfit, fleet) for _ in range(3))[1]
+    times = ours.total / ours.tools
+    yield Row(work, f"{ours.total:.1f} s, {times:.2f} times the tools that it starts", "at most 1.25", times <= 1.25)
+    if shutil.which("flux-local") and shutil.which("flux"):
+        theirs = renders.flux_local(fleet, gitops.ENVIRONMENTS)
+        times = theirs / ours.total
+        yield Row(work, f"{times:.1f} times less than flux-local's {theirs:.0f} s", "above 1", times > 1)
+    else:
+        yield left_out(work, "flux-local and flux")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, help="a folder of real manifests, for the comparison with trivy")
     parser.add_argument("--real-deployments", type=int, default=100, help="how many kube-scheduler places (0: none)")
-    parser.add_argument("--only", choices=["files", "findings", "corpus", "clusters", "sizing"], action="append")
+    parser.add_argument(
+        "--only", choices=["files", "findings", "corpus", "clusters", "sizing", "rendering"], action="append"
+    )
+    parser.add_argument(
+        "--repository", nargs=2, metavar=("FOLDER", "FILE"), help="a real one, and a file to edit in it"
+    )
     parser.add_argument("--podfit", type=Path, help="a binary to measure, in place of a new build")
     parser.add_argument("--bare-parser", type=Path, help="likewise for the bare parser")
     options = parser.parse_args()
@@ -130,6 +164,7 @@ def main() -> None:
             "corpus": corpus(podfit, options.corpus, scratch),
             "clusters": clusters(podfit, options.real_deployments, scratch),
             "sizing": sizing(podfit, scratch),
+            "rendering": rendering(podfit, options.repository, scratch),
         }
         for row in (row for name in options.only or parts for row in parts[name]):
             verdict = {True: "yes", False: "no", None: ""}[row.is_met]
