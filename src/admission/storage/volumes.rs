@@ -14,11 +14,10 @@ use crate::source::Span;
 /// The labels that the VolumeZone plugin reads, each with the key that a node may have in its place.
 const ZONE_LABELS: [(&str, &str); 4] = [
     (keys::ZONE, keys::ZONE),
-    (REGION, REGION),
+    (keys::REGION, keys::REGION),
     ("failure-domain.beta.kubernetes.io/zone", keys::ZONE),
-    ("failure-domain.beta.kubernetes.io/region", REGION),
+    ("failure-domain.beta.kubernetes.io/region", keys::REGION),
 ];
-const REGION: &str = "topology.kubernetes.io/region";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct VolumeId(usize);

@@ -69,7 +69,7 @@ fn outline(workload: &WorkloadChange) -> String {
             (Field::Replicas, Some(&Value::Number(count))) => parts.push(words::count(count, "pod")),
             (Field::QosClass, _) => parts.push(show(field, value)),
             (Field::Priority, _) => parts.push(format!("priority {}", show(field, value))),
-            (Field::Request(name), _) => requests.push(format!("{} {}", resource(name), show(field, value))),
+            (Field::Request(name), _) => requests.push(format!("{} {}", name.noun(), show(field, value))),
             _ => {}
         }
     }
@@ -77,17 +77,13 @@ fn outline(workload: &WorkloadChange) -> String {
     if parts.is_empty() { "its pods are not known".to_owned() } else { parts.join(", ") }
 }
 
-fn resource(name: &ResourceName) -> &str {
-    if *name == ResourceName::Cpu { "CPU" } else { name.as_str() }
-}
-
 fn name_of(field: &Field) -> String {
     match field {
         Field::QosClass => "QoS class".to_owned(),
         Field::EligibleNodes => "eligible nodes".to_owned(),
         Field::DisruptionBudgets => "PodDisruptionBudget".to_owned(),
-        Field::Request(name) => format!("{} request", resource(name)),
-        Field::Limit(name) => format!("{} limit", resource(name)),
+        Field::Request(name) => format!("{} request", name.noun()),
+        Field::Limit(name) => format!("{} limit", name.noun()),
         _ => key_of(field),
     }
 }
