@@ -18,4 +18,8 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
     pub fn get(&self, key: K, work_out: impl FnOnce() -> V) -> V {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(work_out).clone()
     }
+
+    pub fn known(&self, key: &K) -> Option<V> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
+    }
 }

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::controller::Controller;
 use super::covered::{self, Covered};
 use super::nodes::Declared;
-use super::render::{Origin, Renderer};
+use super::render::{ChartIndexes, Origin, Renderer};
 use super::versions::Versions;
 use super::{Discovery, InputRole, Inputs, Project, Remotes, Source, Target, Unit, argo, flux, group, self_contained};
 use crate::config::{Config, FILE_NAMES};
@@ -64,6 +64,7 @@ impl Project {
             options,
             groups,
             links: Default::default(),
+            traces: Default::default(),
         };
         project.note_on_versions();
         Ok(project)
@@ -82,6 +83,7 @@ struct Loader<'a> {
     work: Discovery,
     units: Vec<Unit>,
     origins: FxHashMap<FileId, Origin>,
+    charts: ChartIndexes,
     declared_texts: FxHashMap<FileId, Target>,
     /// What the walk found, and has yet to join the work list. The last is the next.
     stages: Vec<Vec<Target>>,
@@ -126,6 +128,7 @@ impl<'a> Loader<'a> {
             work,
             units: Vec::new(),
             origins: FxHashMap::default(),
+            charts: ChartIndexes::default(),
             declared_texts: FxHashMap::default(),
             stages: vec![last, first],
             walked,

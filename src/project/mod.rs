@@ -40,6 +40,7 @@ pub use render::{Cause, RenderCache, Tool};
 pub use running::RunningPods;
 pub use target::{Declaration, Release, Source, Target};
 
+use self::blame::Traces;
 use self::group::Group;
 use self::link::Links;
 use self::render::{Graph, Origin};
@@ -154,6 +155,7 @@ pub struct Project {
     /// The one that `--cluster` names.
     chosen_group: Option<usize>,
     links: OnceLock<Links>,
+    traces: Traces,
 }
 
 impl Project {

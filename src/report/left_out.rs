@@ -33,6 +33,7 @@ impl<'a> LeftOut<'a> {
 
     /// Those that [`not_checked::entries`] lacks: the files that may hold no workload, and all that is only context.
     fn add_files(&mut self) {
+        let mut blame = Blame::new(self.project);
         for skipped in &self.project.not_checked {
             let is_broken =
                 matches!(skipped.reason, Reason::RenderFailed(_) | Reason::Unreadable(_) | Reason::Unparsable { .. });
@@ -47,7 +48,7 @@ impl<'a> LeftOut<'a> {
                 _ => skipped.role != InputRole::Checked,
             };
             if is_unlisted {
-                let location = Blame::new(self.project).locate(skipped.span);
+                let location = blame.locate(skipped.span);
                 self.add(location, skipped.kind(), &skipped.name, skipped.reason.to_string());
             }
         }

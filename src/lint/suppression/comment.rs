@@ -56,19 +56,22 @@ impl Scope {
     }
 }
 
+pub(super) fn has_mark(text: &str) -> bool {
+    text.contains(MARK)
+}
+
 /// In order of their scopes, of which any two are nested or apart.
 #[derive(Debug, Default)]
 pub(super) struct Comments<'a>(pub Vec<Comment<'a>>);
 
 impl<'a> Comments<'a> {
     pub fn of(file: FileId, text: &'a str) -> Self {
-        let mut marks = memmem::find_iter(text.as_bytes(), MARK).peekable();
-        if marks.peek().is_none() {
+        if !has_mark(text) {
             return Self::default();
         }
         let (strings, mut comments) = (Strings::of(file, text), Vec::<Comment<'a>>::new());
         let mut line = SourceLine::at(text, 0);
-        for mark in marks {
+        for mark in memmem::find_iter(text.as_bytes(), MARK) {
             if mark >= line.next {
                 line = SourceLine::at(text, mark);
             }

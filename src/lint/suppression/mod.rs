@@ -23,6 +23,8 @@ pub(super) struct Suppressions<'a> {
     rules: &'a [&'a Rule],
     /// The files of the bundles that have no inventory.
     without_nodes: FxHashSet<FileId>,
+    /// If not, no object need be traced to its source in search of one.
+    may_have_comments: bool,
     /// Each file is read when it is first asked about.
     comments: BTreeMap<FileId, Comments<'a>>,
     used_names: FxHashSet<Span>,
@@ -34,7 +36,8 @@ impl<'a> Suppressions<'a> {
         let bare = bundles.iter().filter(|bundle| bundle.inventory.is_empty()).flat_map(|bundle| &bundle.members);
         let without_nodes = bare.map(|member| member.object.meta.file()).collect();
         let (comments, used_names, used_annotations) = Default::default();
-        Self { project, selection, rules, without_nodes, comments, used_names, used_annotations }
+        let may_have_comments = project.sources.ids().any(|file| comment::has_mark(&project.sources[file].text));
+        Self { project, selection, rules, without_nodes, may_have_comments, comments, used_names, used_annotations }
     }
 
     /// Whether a comment silences the rule at `location`.
@@ -44,7 +47,7 @@ impl<'a> Suppressions<'a> {
 
     /// Whether the rule is silenced for the whole object, wherever its finding points.
     pub fn cover_object(&mut self, rule: &Rule, object: &ReportedObject, blame: &mut Blame<'_>) -> bool {
-        let mut is_covered = self.use_comments(rule, blame.locate(object.span), true);
+        let mut is_covered = self.may_have_comments && self.use_comments(rule, blame.locate(object.span), true);
         for name in object.ignored_rules.iter().filter(|name| name.value == rule.id) {
             let origins = self.origins(name.span, blame);
             self.used_annotations.extend(origins.map(|origin| (origin, rule.id)));

@@ -50,6 +50,9 @@ impl<'a> Suppressions<'a> {
     /// To be asked once the findings of every bundle are resolved.
     pub fn unused(&mut self, blame: &mut Blame<'_>) -> Vec<Unused<'a>> {
         let mut unused = self.unused_annotations(blame);
+        if !self.may_have_comments {
+            return unused;
+        }
         for (file, objects) in self.objects_by_file(blame) {
             let pieces = yaml::pieces(file, &self.project.sources[file].text);
             for comment in self.comments.get(&file).into_iter().flat_map(|comments| &comments.0) {

@@ -4,7 +4,7 @@
 
 use crate::source::{Sources, Span};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Inside {
     /// In some copy of the string that has its lines.
     span: Span,

@@ -12,7 +12,7 @@ impl Blame<'_> {
         let is_given = |span: &Span| target.is_some_and(|target| target.values().contains(&span.file));
         let given = trace.values_keys.iter().filter_map(|key| key.line).map(|(span, _)| span).find(is_given);
         if let Some(next) = trace.location.span().and_then(|span| self.trace(span)) {
-            let (next, own) = (next.clone(), trace);
+            let (next, own) = (Trace::clone(&next), trace);
             trace = Trace { supplier: own.supplier.or(next.supplier), ..next };
         } else if let Some(map) = &self.project.sources[trace.location.file()].source_map {
             trace.location = self.locate(map.whole);

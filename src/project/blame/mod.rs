@@ -8,7 +8,7 @@ mod kustomize;
 mod layers;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,6 +17,7 @@ use self::helm::{HelmTracer, ValuesKey};
 use self::history::{Histories, Transformer};
 use self::inside::Inside;
 use super::{Origin, Project, Target};
+use crate::memo::Memo;
 use crate::source::{FileId, Provenance, Sources, Span, paths};
 use crate::words;
 use crate::yaml::{Node, Outline};
@@ -46,7 +47,7 @@ impl Location {
 }
 
 /// Where one span of rendered text came from.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 struct Trace {
     location: Location,
     supplier: Option<(Location, String)>,
@@ -61,13 +62,16 @@ impl Trace {
     }
 }
 
+/// What has been traced in a project. Each stage of a run has its own [`Blame`], and they ask about the same places.
+#[derive(Debug, Default)]
+pub(super) struct Traces(Memo<Span, Arc<Trace>>);
+
 pub struct Blame<'a> {
     project: &'a Project,
     files: ParsedFiles<'a>,
     /// By root kustomization.
     histories: FxHashMap<FileId, Histories>,
     helm: HelmTracer<'a>,
-    traces: FxHashMap<Span, Trace>,
 }
 
 impl<'a> Blame<'a> {
@@ -79,7 +83,6 @@ impl<'a> Blame<'a> {
             files: ParsedFiles { sources: &project.sources, parsed },
             histories: FxHashMap::default(),
             helm: HelmTracer::default(),
-            traces: FxHashMap::default(),
         }
     }
 
@@ -157,29 +160,30 @@ impl<'a> Blame<'a> {
     }
 
     /// None for text that the user wrote.
-    fn trace(&mut self, span: Span) -> Option<&Trace> {
-        if !self.traces.contains_key(&span) {
-            let trace = match &self.project.sources[span.file].source_map {
-                Some(map) => {
-                    let origin = map.origin_of(span);
-                    self.trace(origin).cloned().unwrap_or(Trace::new(Location::Exact(origin), None))
-                }
-                None if !self.project.origins.contains_key(&span.file) => self.leave_foreign_file(span)?,
-                // Piped text may lead to itself.
-                None if self.project.sources[span.file].provenance == Provenance::Stdin => self.trace_once(span)?,
-                None => {
-                    let mut first = self.trace_once(span)?;
-                    let inside = std::mem::take(&mut first.inside);
-                    let mut trace = self.follow_layers(first, span.file);
-                    if let Location::Exact(string) = &mut trace.location {
-                        *string = inside.iter().fold(*string, |string, it| it.find(string, &self.project.sources));
-                    }
-                    trace
-                }
-            };
-            self.traces.insert(span, trace);
+    fn trace(&mut self, span: Span) -> Option<Arc<Trace>> {
+        let Project { sources, origins, traces, .. } = self.project;
+        if let Some(known) = traces.0.known(&span) {
+            return Some(known);
         }
-        self.traces.get(&span)
+        let trace = match &sources[span.file].source_map {
+            Some(map) => {
+                let origin = map.origin_of(span);
+                self.trace(origin).map_or(Trace::new(Location::Exact(origin), None), Arc::unwrap_or_clone)
+            }
+            None if !origins.contains_key(&span.file) => self.leave_foreign_file(span)?,
+            // Piped text may lead to itself.
+            None if sources[span.file].provenance == Provenance::Stdin => self.trace_once(span)?,
+            None => {
+                let mut first = self.trace_once(span)?;
+                let inside = std::mem::take(&mut first.inside);
+                let mut trace = self.follow_layers(first, span.file);
+                if let Location::Exact(string) = &mut trace.location {
+                    *string = inside.iter().fold(*string, |string, it| it.find(string, sources));
+                }
+                trace
+            }
+        };
+        Some(traces.0.get(span, || Arc::new(trace)))
     }
 
     /// From the output of a tool to its input, which may itself be rendered or derived.

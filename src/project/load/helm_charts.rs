@@ -21,7 +21,7 @@ impl Loader<'_> {
                     let output = self.sources.add(self.sources[chart].rendered(rendered.bytes));
                     kustomization.charts[index].output = Some(output);
                     kustomization.parts.insert(0, Part::File(output));
-                    let templates = Templates::of_chart(output, release, self.sources, self.remotes);
+                    let templates = Templates::of_chart(output, release, &mut self.charts, self.sources, self.remotes);
                     self.origins.insert(output, Origin::Helm(templates));
                     self.drop_own_values(chart, &target);
                     self.declared_texts.insert(output, target);

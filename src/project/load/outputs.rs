@@ -183,7 +183,7 @@ impl Loader<'_> {
         }
         let (origin, included) = match &target.source {
             Source::Chart(release) => {
-                let templates = Templates::of_chart(file, release, self.sources, self.remotes);
+                let templates = Templates::of_chart(file, release, &mut self.charts, self.sources, self.remotes);
                 let subcharts = templates.subcharts.clone();
                 (Some(Origin::Helm(templates)), subcharts)
             }

@@ -14,8 +14,11 @@ use crate::limits;
 use crate::project::Remotes;
 use crate::source::{FileId, Provenance, SourceFile, Sources, paths};
 
-pub(super) struct ChartFiles<'a> {
-    pub sources: &'a mut Sources,
+/// By `Chart.yaml`. Many releases use one chart, whose folders are walked and whose archives are unpacked once.
+pub type ChartIndexes = BTreeMap<FileId, ChartIndex>;
+
+#[derive(Default)]
+pub struct ChartIndex {
     /// An archive stands for the chart's folder in these paths, as in `charts/cache-1.0.0.tgz/values.yaml`.
     packed: BTreeMap<PathBuf, FileId>,
     /// The files that define named templates.
@@ -26,20 +29,23 @@ pub(super) struct ChartFiles<'a> {
     downloads: Vec<PathBuf>,
 }
 
+pub(super) struct ChartFiles<'a> {
+    pub sources: &'a mut Sources,
+    index: &'a mut ChartIndex,
+}
+
 impl<'a> ChartFiles<'a> {
-    pub fn of(chart: FileId, sources: &'a mut Sources, remotes: &Remotes) -> Self {
+    pub fn of(chart: FileId, indexes: &'a mut ChartIndexes, sources: &'a mut Sources, remotes: &Remotes) -> Self {
         let mut unread = vec![sources[chart].folder().to_owned()];
-        let (packed, helpers, added, downloads) = Default::default();
-        let mut files = Self { sources, packed, helpers, added, downloads };
+        let mut files = Self { sources, index: indexes.entry(chart).or_default() };
         while let Some(folder) = unread.pop() {
-            if !files.added.contains_key(&folder) {
+            if !files.index.added.contains_key(&folder) {
                 files.add_folder(&folder);
                 let added = dependencies::folders(&folder, remotes);
-                files
-                    .downloads
-                    .extend(added.iter().filter(|folder| remotes.allow(folder) && !remotes.is_own(folder)).cloned());
+                let downloads = added.iter().filter(|folder| remotes.allow(folder) && !remotes.is_own(folder));
+                files.index.downloads.extend(downloads.cloned());
                 unread.extend(added.iter().cloned());
-                files.added.insert(folder, added);
+                files.index.added.insert(folder, added);
             }
         }
         files
@@ -54,36 +60,37 @@ impl<'a> ChartFiles<'a> {
                 // Helm has read the archive already. If podfit cannot, its findings only lack their values keys.
                 let _ = self.unpack(path);
             } else if is_helper(path) {
-                self.helpers.push(entry.into_path());
+                self.index.helpers.push(entry.into_path());
             }
         }
     }
 
     pub fn read(&mut self, path: &Path) -> Option<FileId> {
-        if !self.packed.contains_key(path) && self.downloads.iter().any(|folder| path.starts_with(folder)) {
+        if !self.index.packed.contains_key(path) && self.index.downloads.iter().any(|folder| path.starts_with(folder)) {
             let mut file = SourceFile::read(&self.sources.cwd, path).ok()?;
             file.provenance = Provenance::Rendered;
-            self.packed.insert(path.to_owned(), self.sources.add(file));
+            self.index.packed.insert(path.to_owned(), self.sources.add(file));
         }
-        self.packed.get(path).copied().or_else(|| self.sources.read(path))
+        self.index.packed.get(path).copied().or_else(|| self.sources.read(path))
     }
 
     /// The folders and archives in the `charts` folder of a chart, in order, and then those that podfit adds.
     pub fn subcharts_of(&self, folder: &Path) -> Vec<PathBuf> {
         let charts = folder.join("charts");
         let on_disk = charts.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let packed = self.packed.keys().filter(|path| path.ends_with(CHART_FILE)).filter_map(|path| path.parent());
+        let packed =
+            self.index.packed.keys().filter(|path| path.ends_with(CHART_FILE)).filter_map(|path| path.parent());
         let packed = packed.filter(|folder| folder.parent() == Some(&charts)).map(Path::to_owned);
         let mut all: Vec<_> = on_disk.chain(packed).collect();
         all.sort();
-        all.extend(self.added.get(folder).into_iter().flatten().cloned());
+        all.extend(self.index.added.get(folder).into_iter().flatten().cloned());
         all
     }
 
     /// Of two definitions of a name, Helm takes the one in the shallower file, and then the first by path.
-    pub fn into_helpers(mut self) -> Vec<FileId> {
-        let mut helpers = std::mem::take(&mut self.helpers);
-        helpers.sort_by_key(|path| (path.components().count(), path.clone()));
+    pub fn helpers(&mut self) -> Vec<FileId> {
+        let mut helpers = self.index.helpers.clone();
+        helpers.sort_by_cached_key(|path| (path.components().count(), path.clone()));
         helpers.iter().filter_map(|path| self.read(path)).collect()
     }
 
@@ -102,9 +109,9 @@ impl<'a> ChartFiles<'a> {
                 let name = paths::relative(&self.sources.cwd, &path);
                 let file = self.sources.add(SourceFile::new(path.clone(), name, bytes, Provenance::Rendered));
                 if is_helper(&path) {
-                    self.helpers.push(path.clone());
+                    self.index.helpers.push(path.clone());
                 }
-                self.packed.insert(path, file);
+                self.index.packed.insert(path, file);
             }
         }
         Ok(())

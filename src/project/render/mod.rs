@@ -24,7 +24,7 @@ use std::path::PathBuf;
 
 pub use cache::RenderCache;
 pub(super) use chart::{CHART_FILE, Chart};
-pub(super) use chart_files::is_helper;
+pub(super) use chart_files::{ChartIndexes, is_helper};
 pub use dependencies::Missing;
 pub(super) use graph::Graph;
 pub use kustomization::Obstacle;

@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 use rustc_hash::FxHashMap;
 
 use super::chart::{CHART_FILE, Chart, local_folder};
-use super::chart_files::ChartFiles;
+use super::chart_files::{ChartFiles, ChartIndexes};
 use crate::project::{Release, Remotes};
 use crate::source::{FileId, Provenance, SourceFile, Sources, Span, Str};
 use crate::yaml::{Node, Outline};
@@ -47,11 +47,17 @@ pub struct Section {
 }
 
 impl Templates {
-    pub fn of_chart(output: FileId, release: &Release, sources: &mut Sources, remotes: &Remotes) -> Self {
+    pub fn of_chart(
+        output: FileId,
+        release: &Release,
+        indexes: &mut ChartIndexes,
+        sources: &mut Sources,
+        remotes: &Remotes,
+    ) -> Self {
         let Release { chart, ref values, .. } = *release;
         let mut subcharts = FxHashMap::default();
         let mut sections = sections(&sources[output].text);
-        let mut files = ChartFiles::of(chart, sources, remotes);
+        let mut files = ChartFiles::of(chart, indexes, sources, remotes);
         for section in &mut sections {
             // Each chart from the outermost to the template's own, and the names of the subcharts among them.
             let (mut charts, mut scope) = (vec![chart], Vec::new());
@@ -77,7 +83,7 @@ impl Templates {
             }
         }
         let subcharts = subcharts.into_values().filter_map(|subchart| subchart.chart).collect();
-        Self { chart: Some(chart), subcharts, helpers: files.into_helpers(), sections }
+        Self { chart: Some(chart), subcharts, helpers: files.helpers(), sections }
     }
 
     /// None unless Helm made the text. A template that is not near the working directory is only named.

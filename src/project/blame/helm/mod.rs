@@ -27,7 +27,7 @@ use crate::source::{FileId, Provenance, Sources, Span};
 use crate::yaml::KeyPath;
 
 /// The key of a chart's values that sets a field of a rendered object.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct ValuesKey {
     /// The end of the field's path, such as `resources`.
     pub field: String,
