@@ -9,6 +9,15 @@ use super::{Document, DropCause, Dropped, Piece, SyntaxError, scalar};
 use crate::limits;
 use crate::source::Span;
 
+/// How much of a document to keep. All of it is checked either way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Depth {
+    #[default]
+    Whole,
+    /// Two levels, which is enough for `kind` and `metadata.name`.
+    Header,
+}
+
 /// The parser's number for an anchor; 0 is none.
 type AnchorId = usize;
 
@@ -33,7 +42,10 @@ struct Anchored {
 #[derive(Default)]
 pub(super) struct Builder<'a> {
     document: Document<'a>,
+    kept: Depth,
     open: Vec<Open>,
+    /// How many collections are open below those that are kept.
+    skipped: usize,
     /// The children of every open collection.
     pending: Vec<NodeId>,
     anchors: FxHashMap<AnchorId, Anchored>,
@@ -43,15 +55,24 @@ pub(super) struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(Piece { source: text, span, has_text_keys, .. }: Piece<'a>) -> Self {
+    pub fn new(Piece { source: text, span, has_text_keys, .. }: Piece<'a>, kept: Depth) -> Self {
         let expected = (span.range().len() / 8).min(4096);
         let (nodes, children) = (Vec::with_capacity(expected), Vec::with_capacity(expected));
         let document = Document { file: span.file, text, nodes, children, has_text_keys, ..Document::default() };
-        Self { document, open: Vec::with_capacity(16), pending: Vec::with_capacity(64), ..Self::default() }
+        Self { document, kept, open: Vec::with_capacity(16), pending: Vec::with_capacity(64), ..Self::default() }
     }
 
     pub fn depth(&self) -> usize {
         self.open.len()
+    }
+
+    /// Whether a collection that opens now is left out. An empty value stands in its place.
+    pub fn skips_collections(&self) -> bool {
+        self.kept == Depth::Header && self.depth() >= 2
+    }
+
+    pub fn is_skipping(&self) -> bool {
+        self.skipped > 0
     }
 
     pub fn finish(mut self) -> Option<Document<'a>> {
@@ -75,9 +96,10 @@ impl<'a> Builder<'a> {
     }
 
     pub fn scalar(&mut self, value: &str, plain: bool, at: Range<usize>, anchor: AnchorId) -> Result<(), SyntaxError> {
-        if plain && scalar::is_not_finite(value) {
-            return Err(self.error(at, format!("`{value}` is a number that JSON cannot hold; quote it")));
+        if self.is_skipping() {
+            return Ok(());
         }
+        self.require_finite(value, plain, &at)?;
         let document = &mut self.document;
         let start = at.start + usize::from(!plain);
         let copied = document.text.get(start..start + value.len()) != Some(value);
@@ -88,6 +110,26 @@ impl<'a> Builder<'a> {
         let (span, content) = (Slice::new(at.start, at.end), Slice::new(start, start + value.len()));
         self.size += 1;
         self.push(Stored { shape: Shape::Scalar { plain, copied }, span, content }, anchor, 1, 0);
+        Ok(())
+    }
+
+    /// A scalar whose value is what is written at `at`, less the quotes if it is not plain.
+    pub fn verbatim(&mut self, at: Range<usize>, plain: bool) -> Result<(), SyntaxError> {
+        if self.is_skipping() {
+            return Ok(());
+        }
+        let content = if plain { Slice::new(at.start, at.end) } else { Slice::new(at.start + 1, at.end - 1) };
+        self.require_finite(self.document.text.get(content.range()).unwrap_or_default(), plain, &at)?;
+        let shape = Shape::Scalar { plain, copied: false };
+        self.size += 1;
+        self.push(Stored { shape, span: Slice::new(at.start, at.end), content }, 0, 1, 0);
+        Ok(())
+    }
+
+    fn require_finite(&self, value: &str, plain: bool, at: &Range<usize>) -> Result<(), SyntaxError> {
+        if plain && scalar::is_not_finite(value) {
+            return Err(self.error(at.clone(), format!("`{value}` is a number that JSON cannot hold; quote it")));
+        }
         Ok(())
     }
 
@@ -109,10 +151,18 @@ impl<'a> Builder<'a> {
 
     fn reach(&mut self, depth: usize, at: Range<usize>) -> Result<(), SyntaxError> {
         self.deepest = self.deepest.max(depth);
+        self.require_shallow(depth, at)
+    }
+
+    fn require_shallow(&self, depth: usize, at: Range<usize>) -> Result<(), SyntaxError> {
         if depth > limits::NESTING { Err(self.error(at, too_deep())) } else { Ok(()) }
     }
 
     pub fn open(&mut self, shape: Shape, start: usize, anchor: AnchorId) -> Result<(), SyntaxError> {
+        if self.skips_collections() {
+            self.skipped += 1;
+            return self.require_shallow(self.depth() + self.skipped, start..start);
+        }
         let (first_child, size_before) = (self.pending.len(), self.size);
         let deepest_before = std::mem::take(&mut self.deepest);
         self.open.push(Open { shape, start, anchor, first_child, size_before, deepest_before });
@@ -122,6 +172,10 @@ impl<'a> Builder<'a> {
 
     /// `closer` is the closing bracket, which is empty in block style.
     pub fn close(&mut self, closer: Range<usize>) -> Result<(), SyntaxError> {
+        if self.is_skipping() {
+            self.skipped -= 1;
+            return self.verbatim(closer.start..closer.start, true);
+        }
         let Some(open) = self.open.pop() else { return Ok(()) };
         let written = &self.pending[open.first_child..];
         let last_end = written.iter().rev().take(2).map(|&id| self.document.node(id).span().end as usize).max();

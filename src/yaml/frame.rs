@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
+use super::build::Depth;
 use super::logs::outside_logs;
-use super::parse::{self, Depth};
-use super::{Document, SyntaxError};
+use super::{Document, SyntaxError, parse};
 use crate::source::{FileId, Span};
 
 /// The text of one document. Pieces are independent, so they can be parsed in any order.

@@ -6,20 +6,12 @@ use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use base64::{Engine, alphabet};
 use granit_parser::{ErrorKind, Event, Options, Parser, ScanError, StructureStyle};
 
-use super::build::{self, Builder};
+use super::build::{self, Builder, Depth};
 use super::tabs::{self, Token};
 use super::tree::Shape;
-use super::{Document, DropCause, Dropped, Piece, SyntaxError};
+use super::{Document, DropCause, Dropped, Piece, SyntaxError, scan};
 use crate::limits;
 use crate::source::Span;
-
-/// How much of a document to keep. All of it is checked either way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Depth {
-    Whole,
-    /// Two levels, which is enough for `kind` and `metadata.name`.
-    Header,
-}
 
 /// Each repair costs a new parse, so together they may read only this many bytes.
 const REPAIR_BUDGET: usize = 64 << 20;
@@ -45,6 +37,13 @@ struct Repaired {
 }
 
 pub(super) fn document(piece: Piece<'_>, depth: Depth) -> Result<Option<Document<'_>>, SyntaxError> {
+    match scan::document(piece, depth) {
+        Some(builder) => Ok(builder.finish()),
+        None => from_events(piece, depth),
+    }
+}
+
+pub(super) fn from_events(piece: Piece<'_>, depth: Depth) -> Result<Option<Document<'_>>, SyntaxError> {
     let original = piece.text();
     let refuse = |offset: usize, message: String| {
         let offset = (0..=offset.min(original.len())).rfind(|&at| original.is_char_boundary(at)).unwrap_or(0);
@@ -116,9 +115,9 @@ fn options() -> Options {
 fn read<'a>(piece: Piece<'a>, repaired: &Repaired, depth: Depth) -> Result<Option<Document<'a>>, ParseError> {
     let original = piece.text();
     let mut parser = Parser::new_from_str_with_options(repaired.text.as_deref().unwrap_or(original), options());
-    let mut builder = Builder::new(piece);
+    let mut builder = Builder::new(piece, depth);
     let base = piece.span.start as usize;
-    let (mut flow_depth, mut skipped_depth) = (0_usize, 0_usize);
+    let mut flow_depth = 0_usize;
     while let Some(next) = parser.next_event() {
         let (event, span) = next.map_err(|error| ParseError::Scan { error, in_flow: flow_depth > 0 })?;
         let local = span.byte_range().unwrap_or(0..0);
@@ -127,27 +126,19 @@ fn read<'a>(piece: Piece<'a>, repaired: &Repaired, depth: Depth) -> Result<Optio
             Event::MappingStart { style, anchor_id, .. } | Event::SequenceStart { style, anchor_id, .. } => {
                 let shape = if matches!(event, Event::MappingStart { .. }) { Shape::Mapping } else { Shape::Sequence };
                 flow_depth += usize::from(flow_depth > 0 || style == StructureStyle::Flow);
-                if depth == Depth::Header && anchor_id != 0 && builder.depth() >= 2 {
+                if anchor_id != 0 && builder.skips_collections() {
                     return read(piece, repaired, Depth::Whole);
-                } else if depth == Depth::Header && builder.depth() >= 2 {
-                    skipped_depth += 1;
-                } else {
-                    builder.open(shape, at.start, anchor_id)?;
                 }
+                builder.open(shape, at.start, anchor_id)?;
                 continue;
             }
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => {
                 let closer = if flow_depth > 0 { at.clone() } else { at.start..at.start };
                 flow_depth = flow_depth.saturating_sub(1);
-                match skipped_depth {
-                    0 => builder.close(closer)?,
-                    1 => builder.scalar("", true, at.start..at.start, 0)?,
-                    _ => {}
-                }
-                skipped_depth = skipped_depth.saturating_sub(1);
+                builder.close(closer)?;
             }
-            Event::Scalar { anchor_id: 1.., .. } if skipped_depth > 0 => return read(piece, repaired, Depth::Whole),
-            Event::Scalar { .. } | Event::Alias { .. } if skipped_depth > 0 => {}
+            Event::Scalar { anchor_id: 1.., .. } if builder.is_skipping() => return read(piece, repaired, Depth::Whole),
+            Event::Scalar { .. } | Event::Alias { .. } if builder.is_skipping() => {}
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let plain = match tag.as_ref().map(|tag| tag.core_suffix()) {
                     Some(suffix) => matches!(suffix, Some("int" | "float" | "bool" | "null")),

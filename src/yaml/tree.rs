@@ -6,7 +6,7 @@ use crate::source::{FileId, InputError, Span};
 pub(super) type NodeId = u32;
 
 /// A range of the document's text, of its unescaped strings, or of its children.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Slice {
     pub start: u32,
     pub end: u32,
@@ -34,7 +34,7 @@ pub(super) enum Shape {
     Mapping,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Stored {
     pub shape: Shape,
     pub span: Slice,
@@ -51,7 +51,7 @@ pub enum DropCause {
 }
 
 /// Something written that kubectl never sends.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dropped {
     pub cause: DropCause,
     pub span: Span,
@@ -80,7 +80,7 @@ impl From<SyntaxError> for InputError {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Document<'a> {
     pub(super) file: FileId,
     /// The whole file, which spans index.
