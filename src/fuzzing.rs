@@ -1,16 +1,18 @@
 //! What the targets in `fuzz/` call. Each panics if an invariant breaks.
 
+#![allow(clippy::unwrap_used)]
+
 use std::io;
 
 use crate::admission::AdmittedBundle;
 use crate::config::Config;
 use crate::lint::{FixResult, RawFindings, Safety, Selection};
-use crate::project::{Inputs, Project};
+use crate::project::{self, Inputs, Project, Remotes};
 use crate::quantity::Quantity;
 use crate::report::Style;
 use crate::report::findings::{Format, Run};
 use crate::scheduler::Simulation;
-use crate::source::{Encoding, FileId, Sources, Span};
+use crate::source::{Encoding, FileId, Provenance, SourceFile, Sources, Span};
 use crate::{disruption, yaml};
 
 const CONFIG: &str = "pools:
@@ -40,6 +42,37 @@ pub fn reader(data: &[u8]) {
     }
 }
 
+/// The scanner against the event parser.
+pub fn scanner(data: &[u8]) {
+    for piece in yaml::pieces(FileId::default(), &String::from_utf8_lossy(data)) {
+        yaml::agreement::is_scanned_alike(piece);
+    }
+}
+
+pub fn substitution(data: &[u8]) {
+    project::fuzz_substitution(&String::from_utf8_lossy(data));
+}
+
+/// Generators and templates, in a repository with one application for a git generator to find.
+pub fn application_set(data: &[u8]) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("apps")).unwrap();
+    std::fs::write(folder.path().join("apps/config.yaml"), "app: {name: web, zones: [a, b]}\n").unwrap();
+    let mut sources = Sources::new(folder.path().to_owned());
+    let config = Config::load(&mut sources, None).unwrap();
+    let remotes = Remotes::new(&config, folder.path().to_owned(), &sources);
+    project::fuzz_application_set(add(data, &mut sources), &remotes, &mut sources);
+}
+
+pub fn helm_template(data: &[u8]) {
+    let mut sources = Sources::default();
+    project::fuzz_helm_template(add(data, &mut sources), &sources);
+}
+
+fn add(data: &[u8], sources: &mut Sources) -> FileId {
+    sources.add(SourceFile::new(sources.cwd.join("in.yaml"), "in.yaml".into(), data.to_vec(), Provenance::Disk))
+}
+
 /// Every rule, every format, the fixes and a drain, on one file and a small inventory.
 pub fn check(data: &[u8]) {
     let folder = tempfile::tempdir().unwrap();
@@ -53,7 +86,9 @@ pub fn check(data: &[u8]) {
     let check = |project: &Project| RawFindings::of(project, &selection).into_result(project, None);
     let outcome = check(&project);
     for format in <Format as clap::ValueEnum>::value_variants() {
-        format.write(&mut io::sink(), Run { project: &project, outcome: &outcome }, Style::PLAIN).unwrap();
+        format
+            .write(&mut io::sink(), Run { project: &project, outcome: &outcome, change: None }, Style::PLAIN)
+            .unwrap();
     }
     for bundle in project.bundles() {
         let admitted = AdmittedBundle::admit(&bundle);
@@ -62,4 +97,24 @@ pub fn check(data: &[u8]) {
         disruption::drain(&mut cluster, &first);
     }
     FixResult::of(&mut project, Safety::Unsafe, |project| check(project).findings);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The fuzzer is not part of the checks, so this keeps its targets in working order.
+    #[test]
+    fn each_target_takes_the_seed_of_each() {
+        let seeds = [
+            "1500m",
+            "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers:\n  - {name: a, image: a}\n",
+            "a: ${NAME:=b} $$ ${LONG%%/*}",
+            "generators: [{list: {elements: [{a: b}]}}]\ntemplate: {spec: {source: {path: 'apps/{{a}}'}}}",
+            "a: {{ if .Values.a }}{{ toYaml .Values.a | nindent 2 }}{{ end }}",
+        ];
+        for target in [quantity, reader, scanner, substitution, application_set, helm_template, check] {
+            seeds.iter().for_each(|seed| target(seed.as_bytes()));
+        }
+    }
 }

@@ -44,7 +44,7 @@ mod report;
 
 mod cli;
 
-#[cfg(fuzzing)]
+#[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 
 #[doc(hidden)]

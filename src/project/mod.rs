@@ -39,6 +39,8 @@ pub use remote::{AllowedHosts, DownloadError, Remote, Remotes};
 pub use render::{Cause, RenderCache, Tool};
 pub use running::RunningPods;
 pub use target::{Declaration, Release, Source, Target};
+#[cfg(any(test, fuzzing))]
+pub use {argo::fuzz as fuzz_application_set, blame::fuzz as fuzz_helm_template, flux::fuzz as fuzz_substitution};
 
 use self::blame::Traces;
 use self::group::Group;

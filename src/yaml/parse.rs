@@ -137,7 +137,9 @@ fn read<'a>(piece: Piece<'a>, repaired: &Repaired, depth: Depth) -> Result<Optio
                 flow_depth = flow_depth.saturating_sub(1);
                 builder.close(closer)?;
             }
-            Event::Scalar { anchor_id: 1.., .. } if builder.is_skipping() => return read(piece, repaired, Depth::Whole),
+            Event::Scalar { anchor_id: 1.., .. } if builder.is_skipping() => {
+                return read(piece, repaired, Depth::Whole);
+            }
             Event::Scalar { .. } | Event::Alias { .. } if builder.is_skipping() => {}
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let plain = match tag.as_ref().map(|tag| tag.core_suffix()) {

@@ -3,10 +3,10 @@
 //! It reports no errors. Each function returns None for what it is not sure of, such as anchors, tags and tabs, and the
 //! event parser then reads the whole document. Whatever it does take must give the event parser's tree and spans.
 
-use std::iter::repeat_n;
+use std::iter::{RepeatN, repeat_n};
 use std::ops::Range;
 
-use memchr::{memchr, memchr3};
+use memchr::{memchr2, memchr3};
 
 use super::Piece;
 use super::build::{Builder, Depth};
@@ -16,6 +16,7 @@ use super::tree::Shape;
 const KEY_BYTES: usize = 1000;
 /// Stands for the byte after the last. A text that has it is declined.
 const END: u8 = 0;
+const ALL: usize = usize::MAX;
 
 /// The builder with the whole document in it, or None if the document is declined.
 pub(super) fn document(piece: Piece<'_>, depth: Depth) -> Option<Builder<'_>> {
@@ -51,6 +52,11 @@ fn require(holds: bool) -> Option<()> {
 
 fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\r' | b'\n' | END)
+}
+
+/// One line break becomes a space. Of several, the first is dropped.
+fn folded(breaks: usize) -> RepeatN<char> {
+    if breaks == 1 { repeat_n(' ', 1) } else { repeat_n('\n', breaks.saturating_sub(1)) }
 }
 
 /// A key on one line, without escapes.
@@ -89,13 +95,11 @@ impl<'a> Scanner<'a> {
         self.at - self.line_start
     }
 
-    /// Whether the cursor is at content in `column`.
-    fn is_in(&self, column: usize) -> bool {
+    fn is_in_column(&self, column: usize) -> bool {
         self.column() == column && self.byte() != END
     }
 
-    /// Whether the cursor is at content to the right of `column`.
-    fn is_inside(&self, column: usize) -> bool {
+    fn is_right_of(&self, column: usize) -> bool {
         self.column() > column && self.byte() != END
     }
 
@@ -103,41 +107,37 @@ impl<'a> Scanner<'a> {
         self.byte() == b'-' && is_blank(self.byte_at(self.at + 1))
     }
 
-    fn is_at_line_end(&self) -> bool {
-        matches!(self.byte(), b'\r' | b'\n' | END)
-    }
-
-    fn skip_spaces(&mut self) {
-        self.at += self.bytes_from(self.at).iter().take_while(|&&byte| byte == b' ').count();
+    fn skip_spaces(&mut self, most: usize) {
+        self.at += self.bytes_from(self.at).iter().take(most).take_while(|&&byte| byte == b' ').count();
     }
 
     fn skip_to_line_end(&mut self) {
         let rest = self.bytes_from(self.at);
-        self.at += memchr::memchr2(b'\r', b'\n', rest).unwrap_or(rest.len());
+        self.at += memchr2(b'\r', b'\n', rest).unwrap_or(rest.len());
     }
 
     fn skip_spaces_and_comment(&mut self) {
-        self.skip_spaces();
+        self.skip_spaces(ALL);
         if self.byte() == b'#' && (self.at == self.line_start || self.byte_at(self.at - 1) == b' ') {
             self.skip_to_line_end();
         }
     }
 
-    /// Whether there was one.
-    fn skip_line_break(&mut self) -> bool {
-        self.at += match self.byte() {
-            b'\n' => 1,
-            b'\r' => 2,
-            _ => return false,
-        };
-        self.line_start = self.at;
-        true
+    /// Skips line breaks, each with up to `indent` spaces after it, and counts them.
+    fn skip_breaks(&mut self, indent: usize) -> usize {
+        let mut breaks = 0;
+        while let first @ (b'\r' | b'\n') = self.byte() {
+            self.at += if first == b'\r' { 2 } else { 1 };
+            (self.line_start, breaks) = (self.at, breaks + 1);
+            self.skip_spaces(indent);
+        }
+        breaks
     }
 
     /// Skips spaces, comments and line breaks.
     fn skip_gap(&mut self) {
         self.skip_spaces_and_comment();
-        while self.skip_line_break() {
+        while self.skip_breaks(ALL) > 0 {
             self.skip_spaces_and_comment();
         }
     }
@@ -205,6 +205,7 @@ impl<'a> Scanner<'a> {
 
     fn add_key(&mut self, key: &Key) -> Option<()> {
         self.at = key.colon + 1;
+        self.skip_gap();
         self.builder.verbatim(key.written.clone(), key.is_plain).ok()
     }
 
@@ -234,17 +235,16 @@ impl<'a> Scanner<'a> {
         self.builder.open(Shape::Mapping, self.at, 0).ok()?;
         loop {
             self.add_key(&key)?;
-            self.skip_gap();
             if self.line_start <= key.colon && self.byte() != END {
                 self.inline(column)?;
-            } else if self.is_inside(column) {
+            } else if self.is_right_of(column) {
                 self.node(column)?;
-            } else if self.is_in(column) && self.is_at_dash() {
+            } else if self.is_in_column(column) && self.is_at_dash() {
                 self.sequence(true)?;
             } else {
                 self.builder.verbatim(key.colon..key.colon, true).ok()?;
             }
-            if !self.is_in(column) {
+            if !self.is_in_column(column) {
                 return self.close_block(column);
             }
             key = self.key()?;
@@ -254,7 +254,7 @@ impl<'a> Scanner<'a> {
     /// An indentless sequence has its dashes in the column of its key. The event parser starts it after the first dash.
     fn sequence(&mut self, is_indentless: bool) -> Option<()> {
         let (column, first_dash) = (self.column(), self.at);
-        while self.is_in(column) && self.is_at_dash() {
+        while self.is_in_column(column) && self.is_at_dash() {
             let is_first = self.at == first_dash;
             self.at += 1;
             self.skip_spaces_and_comment();
@@ -263,13 +263,13 @@ impl<'a> Scanner<'a> {
                 self.builder.open(Shape::Sequence, if is_indentless { item } else { first_dash }, 0).ok()?;
             }
             self.skip_gap();
-            if self.is_inside(column) { self.node(column)? } else { self.builder.verbatim(item..item, true).ok()? }
+            if self.is_right_of(column) { self.node(column)? } else { self.builder.verbatim(item..item, true).ok()? }
         }
         self.close_block(column)
     }
 
     fn close_block(&mut self, column: usize) -> Option<()> {
-        require(!self.is_inside(column))?;
+        require(!self.is_right_of(column))?;
         self.builder.close(self.at..self.at).ok()
     }
 
@@ -278,26 +278,21 @@ impl<'a> Scanner<'a> {
         let (first, _) = self.plain_line();
         self.at = first.end;
         self.finish_line()?;
-        if !self.is_inside(parent) {
+        if !self.is_right_of(parent) {
             return self.builder.verbatim(first, true).ok();
         }
         self.text[first.clone()].clone_into(&mut self.value);
         let mut end = first.end;
-        while self.is_inside(parent) {
-            let gap = self.text[end..self.at].as_bytes();
-            require(memchr(b'#', gap).is_none())?;
-            self.fold(gap.iter().filter(|&&byte| byte == b'\n').count());
+        while self.is_right_of(parent) {
+            let gap = &self.text[end..self.at];
+            require(!gap.contains('#'))?;
+            self.value.extend(folded(gap.matches('\n').count()));
             let (line, _) = self.plain_line();
             (self.at, end) = (line.end, line.end);
             self.value.push_str(&self.text[line]);
             self.finish_line()?;
         }
         self.builder.scalar(&self.value, true, first.start..end, 0).ok()
-    }
-
-    /// One line break becomes a space. Of several, the first is dropped.
-    fn fold(&mut self, breaks: usize) {
-        self.value.extend(if breaks == 1 { repeat_n(' ', 1) } else { repeat_n('\n', breaks.saturating_sub(1)) });
     }
 
     /// Leaves the cursor after the closing quote.
@@ -313,20 +308,19 @@ impl<'a> Scanner<'a> {
             self.at = stop;
             let character = match (self.byte(), self.byte_at(stop + 1)) {
                 (b'\n', _) => {
-                    let breaks = self.skip_empty_lines(usize::MAX);
-                    self.fold(breaks);
-                    require(self.is_inside(parent))?;
+                    let breaks = self.skip_breaks(ALL);
+                    self.value.extend(folded(breaks));
+                    require(self.is_right_of(parent))?;
                     continue;
                 }
                 (b'\\', b'\r' | b'\n') => {
                     self.at += 1;
-                    require(self.skip_empty_lines(usize::MAX) == 1 && self.is_inside(parent))?;
+                    require(self.skip_breaks(ALL) == 1 && self.is_right_of(parent))?;
                     continue;
                 }
                 (b'\'', b'\'') => '\'',
                 (b'\\', same @ (b'"' | b'\\' | b' ')) => char::from(same),
                 (b'\\', b'n') => '\n',
-                (b'\\', b'r') => '\r',
                 (b'\\', b't') => '\t',
                 (b'\\', _) => return None,
                 _ => break,
@@ -338,37 +332,22 @@ impl<'a> Scanner<'a> {
         self.builder.scalar(&self.value, false, start..self.at, 0).ok()
     }
 
-    /// Skips line breaks, each with up to `indent` spaces after it, and counts them.
-    fn skip_empty_lines(&mut self, indent: usize) -> usize {
-        let mut breaks = 0;
-        while self.skip_line_break() {
-            breaks += 1;
-            self.at += self.bytes_from(self.at).iter().take(indent).take_while(|&&byte| byte == b' ').count();
-        }
-        breaks
-    }
-
     /// A `|` or `>` scalar whose first line has text, and so sets its indentation.
     fn block_scalar(&mut self, parent: usize) -> Option<()> {
         let (is_folded, chomping) = (self.byte() == b'>', self.byte_at(self.at + 1));
         self.at += if matches!(chomping, b'-' | b'+') { 2 } else { 1 };
         self.skip_spaces_and_comment();
-        require(self.skip_line_break())?;
-        self.skip_spaces();
-        require(self.is_inside(parent) && !self.is_at_line_end())?;
+        require(self.skip_breaks(ALL) == 1 && self.is_right_of(parent))?;
         let (start, indent) = (self.at, self.column());
         let (mut breaks, mut was_flush) = (0, false);
         self.value.clear();
-        while self.is_in(indent) {
+        while self.is_in_column(indent) {
             let (line, is_flush) = (self.at, self.byte() != b' ');
-            if is_folded && was_flush && is_flush {
-                self.fold(breaks)
-            } else {
-                self.value.extend(repeat_n('\n', breaks))
-            }
+            let folds = is_folded && was_flush && is_flush;
+            self.value.extend(if folds { folded(breaks) } else { repeat_n('\n', breaks) });
             self.skip_to_line_end();
             self.value.push_str(&self.text[line..self.at]);
-            (breaks, was_flush) = (self.skip_empty_lines(indent), is_flush);
+            (breaks, was_flush) = (self.skip_breaks(indent), is_flush);
         }
         let kept = if chomping == b'+' { breaks.max(1) } else { usize::from(chomping != b'-') };
         self.value.extend(repeat_n('\n', kept));
@@ -389,15 +368,14 @@ impl<'a> Scanner<'a> {
                 break;
             }
             if shape == Shape::Mapping {
-                require(self.is_inside(parent))?;
+                require(self.is_right_of(parent))?;
                 let key = match self.flow_plain() {
                     Some(written) => self.key_before(written.end, written, true),
                     None => self.quoted_key(),
                 };
                 self.add_key(&key?)?;
-                self.skip_gap();
             }
-            require(self.is_inside(parent))?;
+            require(self.is_right_of(parent))?;
             match self.byte() {
                 b'"' | b'\'' => self.quoted(parent)?,
                 b'[' | b'{' => self.flow_collection(parent)?,
@@ -416,7 +394,8 @@ impl<'a> Scanner<'a> {
 
     /// The plain scalar at the cursor, inside brackets. It stops early at whatever may have a meaning there.
     fn flow_plain(&self) -> Option<Range<usize>> {
-        let is_text = |at: usize| !matches!(self.byte_at(at), b',' | b'[' | b']' | b'{' | b'}' | b'#' | b'?' | b'\n' | END);
+        let is_text =
+            |at: usize| !matches!(self.byte_at(at), b',' | b'[' | b']' | b'{' | b'}' | b'#' | b'?' | b'\n' | END);
         let is_word = |at: usize| is_text(at) && !is_blank(self.byte_at(at));
         require(self.is_at_plain() && (self.byte() != b'-' || is_word(self.at + 1)))?;
         let stop = (self.at..).find(|&at| !is_text(at) || (self.byte_at(at) == b':' && !is_word(at + 1)))?;

@@ -18,6 +18,8 @@ use rustc_hash::FxHashSet;
 
 use self::clusters::Clusters;
 pub use self::ignored::IgnoredReplicas;
+#[cfg(any(test, fuzzing))]
+pub use self::set::fuzz;
 use self::source::Applied;
 pub use self::unfollowed::Unfollowed;
 use self::value::Value;

@@ -13,6 +13,8 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::field_path::FieldPath;
+#[cfg(any(test, fuzzing))]
+pub use self::helm::fuzz;
 use self::helm::{HelmTracer, ValuesKey};
 use self::history::{Histories, Transformer};
 use self::inside::Inside;

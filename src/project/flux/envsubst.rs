@@ -186,6 +186,23 @@ fn trim<'a>(operator: &str, value: &'a str, pattern: &str) -> Option<&'a str> {
     if operator.len() == 1 { rests.max_by_key(|rest| rest.len()) } else { rests.min_by_key(|rest| rest.len()) }
 }
 
+/// The replacements of any text lie in order, each starts at a `$`, and together they stay within the limit.
+#[cfg(any(test, fuzzing))]
+pub fn fuzz(text: &str) {
+    let long = "aé/".repeat(1000);
+    let value_of = |name: &str| match name {
+        "SECRET" => None,
+        "UNSET" => Some(""),
+        "LONG" => Some(long.as_str()),
+        _ => Some("Éa.b/c-1ß"),
+    };
+    let Ok(found) = replacements(text, &value_of) else { return };
+    assert!(found.windows(2).all(|pair| pair[0].range.end <= pair[1].range.start));
+    assert!(found.iter().all(|it| text[it.range.clone()].starts_with('$')));
+    let added: usize = found.iter().filter_map(|it| it.text.as_ref().ok()).map(String::len).sum();
+    assert!(added <= limits::SUBSTITUTED_BYTES + text.len());
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -18,6 +18,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+#[cfg(any(test, fuzzing))]
+pub use self::envsubst::fuzz;
 pub use self::fault::Fault;
 use self::generator::Folder;
 use self::objects::{Objects, Reference, Written, items};

@@ -60,3 +60,16 @@ fn without_blanks(template: &Value) -> Value {
     }
     kept
 }
+
+/// Whatever the ApplicationSet in `file` generates can be written as YAML, and each source leads back to a text.
+#[cfg(any(test, fuzzing))]
+pub fn fuzz(file: crate::source::FileId, remotes: &Remotes, sources: &mut Sources) {
+    let Some(set) = Value::of_file(file, sources) else { return };
+    for application in generate(set.get("spec").unwrap_or(&set), remotes, sources).into_iter().flatten() {
+        let text = application.spec.to_text();
+        for (start, _) in text.text().match_indices('"') {
+            let origin = text.origin_of(crate::source::Span::new(file, start..start + 1));
+            assert!(sources[origin.file].text.get(origin.range()).is_some(), "{origin:?} is not in the text");
+        }
+    }
+}

@@ -122,6 +122,15 @@ fn evaluate<'a>(
     evaluate::run(file, &parsed[&file].as_ref()?.body, &templates, sources, values)
 }
 
+/// Parses any text as a template, and evaluates it with unknown values.
+#[cfg(any(test, fuzzing))]
+pub fn fuzz(file: FileId, sources: &Sources) {
+    let values = ValuesFiles { template_name: "chart/templates/a.yaml", roots: &[], are_known: false };
+    if let Some(output) = evaluate(&mut FxHashMap::default(), file, &[], sources, values) {
+        TemplateOutline::of(&output, values);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
