@@ -13,11 +13,17 @@ pub(super) fn read(
     sources: &mut Sources,
     not_checked: &mut Vec<NotChecked>,
 ) -> Result<Vec<(FileId, Target)>, InputError> {
-    let read_new = |target: &Target| match &target.source {
-        Source::File { path, .. } if sources.find(path).is_none() => Some(SourceFile::read(&sources.cwd, path)),
-        _ => None,
-    };
-    let texts: Vec<_> = targets.par_iter().map(read_new).collect();
+    let mut new = Vec::with_capacity(targets.len());
+    for target in &targets {
+        new.push(match &target.source {
+            Source::File { path, .. } if sources.find(path).is_none() => Some((path, sources.take_searched(path))),
+            _ => None,
+        });
+    }
+    let texts: Vec<_> = new
+        .into_par_iter()
+        .map(|new| new.map(|(path, searched)| searched.unwrap_or_else(|| SourceFile::read(&sources.cwd, path))))
+        .collect();
     let mut files = Vec::with_capacity(targets.len());
     for (target, text) in targets.into_iter().zip(texts) {
         match (&target.source, text) {

@@ -4,6 +4,7 @@ use std::ops::{Index, Range};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{Encoding, FileId, InputError, SourceMap, Span, paths};
@@ -113,6 +114,8 @@ pub struct Sources {
     files: Vec<SourceFile>,
     /// Each file on disk, as it was first read.
     by_path: FxHashMap<PathBuf, FileId>,
+    /// Files that were searched, and are kept so that loading them does not read them again.
+    searched: FxHashMap<PathBuf, io::Result<SourceFile>>,
 }
 
 impl Sources {
@@ -169,6 +172,26 @@ impl Sources {
     /// As [`load_once`](Self::load_once), for a file that may well not be there.
     pub fn read(&mut self, path: &Path) -> Option<FileId> {
         if path.is_file() { self.load_once(path).ok() } else { None }
+    }
+
+    /// Those of the absolute `paths` whose text passes `test`. None of them is added.
+    pub fn search<'p>(&mut self, paths: &[&'p Path], test: impl Fn(&str) -> bool + Sync) -> Vec<&'p Path> {
+        let try_file = |&path: &&'p Path| match self.find(path) {
+            Some(file) => (test(&self[file].text), None),
+            None => {
+                let file = SourceFile::read(&self.cwd, path);
+                (file.as_ref().is_ok_and(|file| test(&file.text)), Some((path.to_owned(), file)))
+            }
+        };
+        let (passes, files): (Vec<_>, Vec<_>) = paths.par_iter().map(try_file).unzip();
+        self.searched.reserve(files.len());
+        self.searched.extend(files.into_iter().flatten());
+        paths.iter().zip(passes).filter(|&(_, passes)| passes).map(|(&path, _)| path).collect()
+    }
+
+    /// What a [`search`](Self::search) has read at `path`.
+    pub fn take_searched(&mut self, path: &Path) -> Option<io::Result<SourceFile>> {
+        self.searched.remove(path)
     }
 
     pub fn load_stdin(&mut self) -> Result<FileId, InputError> {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use memchr::memmem::Finder;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -80,12 +81,10 @@ pub(super) fn find(loaded: &mut Loaded<'_>) -> Vec<Vec<Root>> {
 }
 
 fn applied_paths(loaded: &mut Loaded<'_>) -> Vec<Applied> {
-    let mentions_flux = |path: &&Path| {
-        let has = |text: &str, word: &str| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some();
-        tree::text_of(path).is_some_and(|text| has(&text, KUSTOMIZE_GROUP) || has(&text, "FluxInstance"))
-    };
-    let walked: Vec<_> = loaded.walked_files().filter(|path| !loaded.is_sample(path)).collect();
-    let paths: Vec<_> = walked.into_par_iter().filter(mentions_flux).map(Path::to_owned).collect();
+    let words = [KUSTOMIZE_GROUP, "FluxInstance"].map(Finder::new);
+    let mentions_flux = |text: &str| words.iter().any(|word| word.find(text.as_bytes()).is_some());
+    let walked: Vec<_> = loaded.walked.iter().map(PathBuf::as_path).filter(|path| !loaded.is_sample(path)).collect();
+    let paths = loaded.sources.search(&walked, mentions_flux);
     let files: Vec<_> = paths.iter().filter_map(|path| loaded.sources.read(path)).collect();
     let (sources, repository) = (&*loaded.sources, loaded.remotes.repository());
     let in_file = |&file: &FileId| {

@@ -125,7 +125,7 @@ fn scan(top: &Path, depth: Option<usize>) -> Vec<PathBuf> {
 }
 
 /// For a look at a file that may turn out to be no input. Flux reads UTF-16 too, which is what PowerShell saves.
-pub(super) fn text_of(path: &Path) -> Option<String> {
+fn text_of(path: &Path) -> Option<String> {
     let metadata = path.metadata().ok()?;
     if !metadata.is_file() || metadata.len() > limits::FILE_BYTES {
         return None;
