@@ -1,13 +1,17 @@
 //! Cuts a file into documents before parsing, as kubectl does.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use serde::de::IgnoredAny;
 
 use super::build::Depth;
 use super::logs::outside_logs;
 use super::{Document, SyntaxError, parse};
 use crate::source::{FileId, Span};
+
+static DASHES: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("---"));
 
 /// The text of one document. Pieces are independent, so they can be parsed in any order.
 #[derive(Clone, Copy, Debug)]
@@ -84,7 +88,7 @@ fn pieces_from(file: FileId, source: &str, from: usize) -> Vec<Piece<'_>> {
         pieces.push(piece(yaml..source.len(), Some(Fault::NotJson)));
     }
     let mut start = yaml;
-    for dashes in memchr::memmem::find_iter(&source.as_bytes()[yaml..], "---").map(|offset| yaml + offset) {
+    for dashes in DASHES.find_iter(&source.as_bytes()[yaml..]).map(|offset| yaml + offset) {
         if dashes < start || (dashes > yaml && source.as_bytes()[dashes - 1] != b'\n') {
             continue;
         }

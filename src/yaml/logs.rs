@@ -1,18 +1,21 @@
 //! The logs that `kubectl cluster-info dump` prints between its lists of objects.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use memchr::memmem;
+use memchr::memmem::Finder;
 
 const START: &str = "==== START logs for ";
 const END: &str = "==== END logs for ";
 /// The last line that older releases of kubectl print.
 const TRAILER: &str = "Cluster info dumped to standard output";
 
+static STARTS: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(START));
+
 /// The stretches of a text that are no log. One that does not end is kept, so that a cut dump is an error.
 pub(super) fn outside_logs(source: &str) -> Vec<Range<usize>> {
     let (mut stretches, mut from) = (Vec::new(), 0);
-    for start in memmem::find_iter(source.as_bytes(), START) {
+    for start in STARTS.find_iter(source.as_bytes()) {
         if start < from || !source[..start].ends_with('\n') {
             continue;
         }

@@ -13,7 +13,7 @@ pub enum Scalar<'a> {
 impl<'a> Scalar<'a> {
     pub(super) fn resolve(plain: &'a str) -> Self {
         match plain {
-            "" | "~" | "null" | "Null" | "NULL" => Self::Null,
+            _ if is_null(plain) => Self::Null,
             "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => Self::Bool(true),
             "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => Self::Bool(false),
             _ if plain.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.')) => {
@@ -22,6 +22,10 @@ impl<'a> Scalar<'a> {
             _ => Self::Text(plain),
         }
     }
+}
+
+pub(super) fn is_null(plain: &str) -> bool {
+    matches!(plain, "" | "~" | "null" | "Null" | "NULL")
 }
 
 /// Infinity and NaN, which JSON cannot carry to the server.

@@ -1,6 +1,6 @@
 //! One parsed document, stored flat, and what can be wrong with it. An alias shares the nodes of its anchor.
 
-use super::Scalar;
+use super::scalar::{self, Scalar};
 use crate::source::{FileId, InputError, Span};
 
 pub(super) type NodeId = u32;
@@ -185,7 +185,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn is_null(self) -> bool {
-        self.text().len() <= "null".len() && self.scalar() == Some(Scalar::Null)
+        matches!(self.stored().shape, Shape::Scalar { plain: true, .. }) && scalar::is_null(self.text())
     }
 
     pub fn is_mapping(self) -> bool {
@@ -217,7 +217,14 @@ impl<'a> Node<'a> {
 
     /// The entry of that name. As on the server, a null value is the same as no entry.
     pub fn entry(self, name: &str) -> Option<Entry<'a>> {
-        self.entries().find(|entry| entry.key.text() == name).filter(|entry| !entry.value.is_null())
+        self.entry_named(name.as_bytes())
+    }
+
+    fn entry_named(self, name: &[u8]) -> Option<Entry<'a>> {
+        // Most keys differ in length, which is known without a look at the text.
+        let is_named =
+            |key: Node<'_>| key.stored().content.range().len() == name.len() && key.text().as_bytes() == name;
+        self.entries().find(|entry| is_named(entry.key)).filter(|entry| !entry.value.is_null())
     }
 
     pub fn get(self, name: &str) -> Option<Node<'a>> {
@@ -226,7 +233,7 @@ impl<'a> Node<'a> {
 
     /// Follows keys joined by dots, as in `spec.template.spec`.
     pub fn at(self, dotted: &str) -> Option<Node<'a>> {
-        dotted.split('.').try_fold(self, Node::get)
+        dotted.as_bytes().split(|&byte| byte == b'.').try_fold(self, |node, name| Some(node.entry_named(name)?.value))
     }
 
     /// The string that [`at`](Self::at) leads to.

@@ -1,5 +1,9 @@
 //! The kinds that podfit models. A kind counts only with its group: Longhorn has a `Node` too.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use super::workload::WorkloadKind::{self, *};
 use super::{Decoder, Options, volume};
 use crate::manifest::{Body, DeviceClass, Meta, keys};
@@ -93,7 +97,8 @@ pub fn group_of(api_version: &str) -> &str {
 
 /// Whether the `kind:` lines of a document show, before any parsing, that its tree is not needed.
 pub(super) fn is_plainly_unmodelled(text: &str, options: &Options) -> bool {
-    let starts = memchr::memmem::find_iter(text.as_bytes(), "kind:");
+    static KIND: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("kind:"));
+    let starts = KIND.find_iter(text.as_bytes());
     let lines = starts.filter(|&start| start == 0 || text.as_bytes()[start - 1] == b'\n');
     let mut names =
         lines.map(|start| text[start + "kind:".len()..].lines().next().unwrap_or_default().trim()).peekable();

@@ -1,6 +1,7 @@
 //! Which kinds a cluster serves, and at which API versions. `served_kinds.py` records them from a real one.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use super::kinds::{Kind, group_of};
 use super::{Decoder, is_placeholder};
@@ -35,7 +36,11 @@ pub fn kinds_served_by(features: Features) -> impl Iterator<Item = (&'static str
 
 /// Each `apiVersion` of the table, with its kinds.
 fn served_kinds() -> impl Iterator<Item = (&'static str, impl Iterator<Item = &'static str>)> {
-    TABLE.lines().filter_map(|line| line.split_once(' ')).map(|(version, kinds)| (version, kinds.split(' ')))
+    static ROWS: LazyLock<Vec<(&str, Vec<&str>)>> = LazyLock::new(|| {
+        let rows = TABLE.lines().filter_map(|line| line.split_once(' '));
+        rows.map(|(version, kinds)| (version, kinds.split(' ').collect())).collect()
+    });
+    ROWS.iter().map(|(version, kinds)| (*version, kinds.iter().copied()))
 }
 
 /// Whether the group is Kubernetes' own. A custom resource must have a dot in its group.
