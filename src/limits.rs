@@ -15,6 +15,10 @@ pub const DOWNLOADS: usize = 2_000;
 pub const NESTING: usize = 200;
 /// Values that aliases may add to one YAML document.
 pub const ALIAS_EXPANSION: u64 = 1_000_000;
+/// Bytes of a string that count as one more of those values.
+pub const BYTES_PER_VALUE: usize = 64;
+/// Bytes in one pattern of Flux or Argo CD. globset panics on a pattern that is too large to compile.
+pub const PATTERN_BYTES: usize = 4096;
 /// Nodes in one inventory, grown pools included.
 pub const NODES: u32 = 20_000;
 /// Bytes that Flux's variables may add to what one Kustomization builds.

@@ -95,6 +95,13 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// A long string counts for more, since whoever reads the tree may copy it for each alias.
+    fn push_scalar(&mut self, stored: Stored, anchor: AnchorId) {
+        let size = 1 + (stored.content.range().len() / limits::BYTES_PER_VALUE) as u64;
+        self.size += size;
+        self.push(stored, anchor, size, 0);
+    }
+
     pub fn scalar(&mut self, value: &str, plain: bool, at: Range<usize>, anchor: AnchorId) -> Result<(), SyntaxError> {
         if self.is_skipping() {
             return Ok(());
@@ -108,8 +115,7 @@ impl<'a> Builder<'a> {
             document.copied.push_str(value);
         }
         let (span, content) = (Slice::new(at.start, at.end), Slice::new(start, start + value.len()));
-        self.size += 1;
-        self.push(Stored { shape: Shape::Scalar { plain, copied }, span, content }, anchor, 1, 0);
+        self.push_scalar(Stored { shape: Shape::Scalar { plain, copied }, span, content }, anchor);
         Ok(())
     }
 
@@ -121,8 +127,7 @@ impl<'a> Builder<'a> {
         let content = if plain { Slice::new(at.start, at.end) } else { Slice::new(at.start + 1, at.end - 1) };
         self.require_finite(self.document.text.get(content.range()).unwrap_or_default(), plain, &at)?;
         let shape = Shape::Scalar { plain, copied: false };
-        self.size += 1;
-        self.push(Stored { shape, span: Slice::new(at.start, at.end), content }, 0, 1, 0);
+        self.push_scalar(Stored { shape, span: Slice::new(at.start, at.end), content }, 0);
         Ok(())
     }
 

@@ -42,6 +42,23 @@ fn alias_bombs_and_cycles_are_refused() {
 }
 
 #[test]
+fn a_long_string_counts_for_more_in_the_limit_on_aliases() {
+    let text = |string: &str| {
+        let spec = format!("{{a: &a {string}, b: &b [{}], c: [{}]}}", "*a, ".repeat(200), "*b, ".repeat(200));
+        format!("apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: a}}\nspec: {spec}\n")
+    };
+    assert!(!check(text("x")).to_string().contains("limit of"));
+    assert_says(&check(text(&"x".repeat(2000))), 1, "limit of 1000000 values");
+}
+
+#[test]
+fn generators_that_give_nothing_count_towards_the_limit_of_an_application_set() {
+    let spec = format!("{{generators: [{}], template: {{a: [{}]}}}}", "{}, ".repeat(2000), "a, ".repeat(2000));
+    let text = format!("apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {{name: a}}\nspec: {spec}\n");
+    assert_says(&check(text), 1, "split the ApplicationSet");
+}
+
+#[test]
 fn a_finding_far_along_a_line_is_drawn_clipped() {
     let output = check(deployment(
         "1",

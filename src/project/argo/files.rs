@@ -9,8 +9,11 @@ use super::Unfollowed;
 use super::value::Value;
 use crate::project::Reason;
 use crate::source::{FileId, Sources, Span, paths};
+use crate::{limits, words};
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
+/// How much of an overlong pattern a message shows.
+const SHOWN_BYTES: usize = 60;
 
 pub(super) fn is_pattern(path: &str) -> bool {
     path.contains(WILDCARDS)
@@ -33,6 +36,9 @@ pub(super) fn greedy_glob(pattern: &str) -> Result<GlobMatcher, Reason> {
 }
 
 fn compile(pattern: &str, stops_at_slash: bool) -> Result<GlobMatcher, Reason> {
+    if pattern.len() > limits::PATTERN_BYTES {
+        return Err(Unfollowed::Malformed(words::clipped(pattern, SHOWN_BYTES)).into());
+    }
     let glob = GlobBuilder::new(pattern).literal_separator(stops_at_slash).backslash_escape(true).build();
     Ok(glob.map_err(|_| Unfollowed::Malformed(pattern.to_owned()))?.compile_matcher())
 }
@@ -59,4 +65,10 @@ pub(super) fn read_yaml(path: &Path, sources: &mut Sources) -> Result<Value, Rea
 
 fn unreadable(path: &Path, sources: &Sources) -> Reason {
     Unfollowed::Unreadable(paths::relative(&sources.cwd, path)).into()
+}
+
+#[cfg(test)]
+#[test]
+fn a_pattern_too_large_to_compile_is_refused() {
+    assert!(glob(&"?".repeat(400_000)).is_err());
 }

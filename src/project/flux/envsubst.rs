@@ -164,7 +164,7 @@ fn apply(operator: &str, value: &str, arguments: &[String]) -> Option<String> {
         "//" => value.replace(first, second),
         "/#" if arguments.len() == 2 && value.starts_with(first) => value.replacen(first, second, 1),
         "/%" if arguments.len() == 2 && value.ends_with(first) => [value.strip_suffix(first)?, second].concat(),
-        "#" | "##" | "%" | "%%" if value.len() > TRIMMED_BYTES => return None,
+        "#" | "##" | "%" | "%%" if value.len() > TRIMMED_BYTES || first.len() > limits::PATTERN_BYTES => return None,
         "#" | "##" | "%" | "%%" => trim(operator, value, first).unwrap_or(value).to_owned(),
         _ => value.to_owned(),
     })
@@ -234,5 +234,6 @@ mod tests {
         let nested = |open: &str, depth| open.repeat(depth) + "a" + &"}".repeat(depth);
         assert_eq!(results(&nested("${SET//a/", 10)), Err(Fault::TooLarge));
         assert_eq!(results(&nested("${UNSET:=", 1000)), Err(Fault::TooLarge));
+        assert_eq!(results(&format!("${{SET#{}}}", "?".repeat(400_000))), Err(Fault::TooLarge));
     }
 }

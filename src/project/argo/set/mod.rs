@@ -29,7 +29,8 @@ pub(super) fn generate(spec: &Value, remotes: &Remotes, sources: &mut Sources) -
         for own in generator.entries().iter().filter_map(|(_, settings)| settings.get("template")) {
             template.merge(&without_blanks(own));
         }
-        match generators.run(generator, None) {
+        // Each generator has a copy of the template, even one that gives no parameters.
+        match generators.templates.spend(template.size()).and_then(|()| generators.run(generator, None)) {
             Ok(all) => applications.extend(all.iter().map(|it| fill(&template, it, &mut generators.templates))),
             Err(reason) => applications.push(Err(reason)),
         }
