@@ -1,5 +1,5 @@
-//! The floor that the benchmark measures `podfit check` against: read each file of a folder, and run the event
-//! parser over it.
+//! Reads each file of a folder, and runs the event parser over it. `podfit check` can come near that only while its
+//! scanner takes the files, so the benchmark compares the two.
 
 use std::io::{self, Write};
 
