@@ -30,7 +30,7 @@ expect() {
   printf 'ok: %s\n' "$*"
 }
 
-# Prints the path of the tests' own build. `cargo build` gives some dependencies other features, and would compile again.
+# Prints the path of the tests' own build. `cargo build` would compile again, with other features in some dependencies.
 debug_binary() {
   cargo test --locked --no-run --test cli >&2 || return
   realpath "${CARGO_TARGET_DIR:-target}/debug/podfit"
