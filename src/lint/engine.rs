@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::baseline::Comparison;
 use super::draft::Report;
-use super::key::{BundleKey, merge};
+use super::key::BundleKey;
+use super::merge::merge;
 use super::resolve::{DraftResolver, Drafts};
 use super::routes::Routes;
 use super::rule::Check;

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Finding;
 use super::baseline::Entry;
-use super::key::merge;
+use super::merge::merge;
 use crate::change::{Counterparts, Fate, Matching, ObjectKey};
 use crate::manifest::Identity;
 use crate::project::Project;

@@ -5,6 +5,7 @@ pub mod agreement;
 mod build;
 mod frame;
 mod logs;
+mod outline;
 mod parse;
 mod path;
 mod scalar;
@@ -15,6 +16,7 @@ pub mod typed;
 
 pub use build::Depth;
 pub use frame::{Piece, pieces};
-pub use path::{KeyPath, Outline, Step};
+pub use outline::Outline;
+pub use path::{KeyPath, Step};
 pub use scalar::Scalar;
 pub use tree::{Document, DropCause, Dropped, Entry, Node, SyntaxError};

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::{Depth, Document, Entry, Node, pieces};
-use crate::source::{FileId, Sources, Span, Str};
+use super::{Entry, Node};
+use crate::source::{Span, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -55,7 +55,7 @@ impl KeyPath {
     }
 }
 
-fn item_holding(list: Node<'_>, span: Span) -> Option<(usize, Node<'_>)> {
+pub(super) fn item_holding(list: Node<'_>, span: Span) -> Option<(usize, Node<'_>)> {
     let holds = |(_, item): &(usize, Node<'_>)| item.span().contains(span);
     // Items are in the order of the text unless one of them is an alias.
     list.item_at(span.start).filter(holds).or_else(|| list.items().enumerate().find(holds))
@@ -72,28 +72,5 @@ impl fmt::Display for KeyPath {
             }
         }
         Ok(())
-    }
-}
-
-/// Every document of a file that parses, for looking places up after the fact.
-pub struct Outline<'a> {
-    documents: Vec<(Span, Document<'a>)>,
-}
-
-impl<'a> Outline<'a> {
-    pub fn of(sources: &'a Sources, file: FileId) -> Self {
-        let pieces = pieces(file, &sources[file].text).into_iter();
-        Self { documents: pieces.filter_map(|piece| Some((piece.span, piece.parse(Depth::Whole).ok()??))).collect() }
-    }
-
-    pub fn documents(&self) -> impl Iterator<Item = &Document<'a>> {
-        self.documents.iter().map(|(_, document)| document)
-    }
-
-    /// The root of the object that holds `span`: its document, or its item of a `List`.
-    pub fn object_at(&self, span: Span) -> Option<Node<'_>> {
-        let index = self.documents.partition_point(|(piece, _)| piece.start <= span.start).checked_sub(1)?;
-        let root = self.documents[index].1.root();
-        Some(root.get("items").and_then(|items| item_holding(items, span)).map_or(root, |(_, item)| item))
     }
 }
