@@ -75,7 +75,7 @@ fn immutable_fields(id: &Identity) -> &'static [&'static str] {
 
 pub fn immutable_changes(id: &Identity, old: Node<'_>, new: Node<'_>) -> Vec<ImmutableChange> {
     // Much of a suspended Job's template may change, until it first runs.
-    if old.at("spec.suspend").and_then(Node::scalar) == Some(Scalar::Bool(true)) {
+    if old.is_true("spec.suspend") {
         return Vec::new();
     }
     let change = |&field: &&'static str| {

@@ -29,7 +29,7 @@ pub(super) fn pools(cluster: yaml::Node<'_>) -> Result<Vec<PoolTemplate>> {
             pools.push(Group { cluster, written, is_managed }.pool()?);
         }
     }
-    if let Some(auto) = cluster.get("autoModeConfig").filter(|auto| fields::is_true(*auto, "enabled")) {
+    if let Some(auto) = cluster.get("autoModeConfig").filter(|auto| auto.is_true("enabled")) {
         let names = match auto.get("nodePools") {
             Some(_) => fields::list(auto, "nodePools")?.into_iter().map(fields::text).collect(),
             None => karpenter::AUTO_MODE_POOLS.map(|name| auto.head().with(name.into())).to_vec(),
@@ -72,7 +72,7 @@ fn subnet_zones(
     group: Option<yaml::Node<'_>>,
     region: Option<&str>,
 ) -> Result<Vec<Spanned<Str>>> {
-    let is_private = group.is_none_or(|group| fields::is_true(group, "privateNetworking"));
+    let is_private = group.is_none_or(|group| group.is_true("privateNetworking"));
     let subnets = fields::mapping(cluster, if is_private { "vpc.subnets.private" } else { "vpc.subnets.public" })?;
     let chosen = group.map_or(Ok(Vec::new()), |group| fields::list(group, "subnets"))?;
     let zone = |(name, subnet): &(Spanned<Str>, yaml::Node<'_>)| {
@@ -120,7 +120,7 @@ impl Group<'_> {
         }
         let mut machine = smallest.machine();
         // The adapters are attached only on request, which a launch template can make too.
-        if !fields::is_true(written, "efaEnabled") && written.get("launchTemplate").is_none() {
+        if !written.is_true("efaEnabled") && written.get("launchTemplate").is_none() {
             machine.devices.retain(|&(name, _)| name != EFA);
         }
         machine.apply_to(&mut node, kubelet.sizing(smallest), types.span);
@@ -128,7 +128,7 @@ impl Group<'_> {
         eks::add_common_labels(&mut node);
         node.unknown_labels.allow_domains(&["alpha.eksctl.io"], &[]);
         if self.is_managed {
-            eks::add_platform_labels(&mut node, &name, fields::is_true(written, "spot"));
+            eks::add_platform_labels(&mut node, &name, written.is_true("spot"));
         } else {
             node.unknown_labels.allow_any(&["node-lifecycle"]);
         }

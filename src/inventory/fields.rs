@@ -32,10 +32,6 @@ pub fn required<'a>(parent: Node<'a>, path: &str, owner: &str) -> Result<Node<'a
     parent.at(path).ok_or_else(|| InputError::at(parent.head(), format!("this {owner} has no `{path}`")))
 }
 
-pub fn is_true(parent: Node<'_>, path: &str) -> bool {
-    parent.at(path).and_then(Node::scalar) == Some(crate::yaml::Scalar::Bool(true))
-}
-
 pub fn count(parent: Node<'_>, path: &str) -> Result<Option<u32>> {
     let read = |found: Node<'_>| match found.as_int() {
         Some(count @ 0..) => Ok(u32::try_from(count).unwrap_or(u32::MAX)),

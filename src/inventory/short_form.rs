@@ -133,7 +133,7 @@ impl PoolSpec {
             let (key_span, span) = entry.map_or((written.head(), written.head()), |e| (e.key.span(), e.value.span()));
             Label { key: key_span.with(key.into()), value: span.with(value.into()) }
         };
-        let taint_spans = written.get("taints").into_iter().flat_map(yaml::Node::items).map(yaml::Node::span);
+        let taint_spans = written.items_at("taints").map(yaml::Node::span);
         let node = Node {
             span: place(written, &["name"]),
             labels: self.labels.iter().map(label).collect(),

@@ -11,6 +11,7 @@ mod derived;
 mod discover;
 mod flux;
 mod group;
+mod helm_set;
 mod link;
 mod load;
 mod nodes;

@@ -241,6 +241,16 @@ impl<'a> Node<'a> {
         self.at(dotted)?.as_str()
     }
 
+    /// Whether [`at`](Self::at) leads to the boolean `true`.
+    pub fn is_true(self, dotted: &str) -> bool {
+        self.at(dotted).and_then(Node::scalar) == Some(Scalar::Bool(true))
+    }
+
+    /// The items of the list that [`at`](Self::at) leads to, if there is one.
+    pub fn items_at(self, dotted: &str) -> impl Iterator<Item = Node<'a>> + Clone + use<'a> {
+        self.at(dotted).into_iter().flat_map(Node::items)
+    }
+
     /// A short span that stands for the node: a mapping's first entry, or the first key alone.
     pub fn head(self) -> Span {
         match self.entries().next() {

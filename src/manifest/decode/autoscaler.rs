@@ -65,7 +65,7 @@ impl Decoder {
         // Its definition checks these values, so what is wrong with them is not for podfit to report.
         let mut lenient = Self::default();
         let policies = lenient.watching(&mut is_unresolved, |d| {
-            let written = spec.at("resourcePolicy.containerPolicies").into_iter().flat_map(Node::items);
+            let written = spec.items_at("resourcePolicy.containerPolicies");
             written.filter_map(|policy| d.container_policy(policy)).collect()
         });
         Some(VerticalAutoscaler {

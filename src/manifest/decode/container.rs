@@ -107,7 +107,7 @@ fn memcached_size(container: Node<'_>, image: &str) -> Option<Spanned<Str>> {
     let words = command_line(container).flat_map(|item| item.text().split_whitespace().map(move |word| (item, word)));
     let mut words = words.skip(program.unwrap_or(0)).take_while(|(_, word)| !matches!(*word, "&&" | "&" | "|" | ";"));
     // Bitnami's image passes this variable on as `-m`.
-    let mut variables = container.get("env").into_iter().flat_map(Node::items);
+    let mut variables = container.items_at("env");
     let variable = variables.find(|variable| variable.str_at("name") == Some("MEMCACHED_CACHE_SIZE"));
     let mut size = variable.and_then(|variable| variable.get("value")).map(|value| (value, value.text()));
     while let Some((item, word)) = words.next() {

@@ -119,7 +119,7 @@ impl Decoder {
     /// Follows `PersistentVolumeClaimUtils` and `VolumeUtils.createVolumePrefix`.
     fn strimzi_claims(&mut self, holder: Node<'_>, pods: &str) -> Vec<Template> {
         let Some(storage) = holder.get("storage") else { return Vec::new() };
-        let of_jbod = storage.get("volumes").into_iter().flat_map(Node::items);
+        let of_jbod = storage.items_at("volumes");
         let of_jbod = of_jbod.filter_map(|disk| Some((format_compact!("data-{}", disk.get("id")?.text()), disk)));
         let disks = [("data".into(), storage)].into_iter().chain(of_jbod);
         let persistent = disks.filter(|(_, disk)| disk.str_at("type") == Some("persistent-claim"));

@@ -112,7 +112,7 @@ fn prometheus(workload: &mut Workload, root: Node<'_>) {
     }
     // Follows `MakeK8sTopologySpreadConstraint`.
     let mut is_by_shard = false;
-    for written in root.at("spec.topologySpreadConstraints").into_iter().flat_map(Node::items) {
+    for written in root.items_at("spec.topologySpreadConstraints") {
         let Some(scope) = written.get("additionalLabelSelectors") else { continue };
         let Some(spread) = spec.spread.iter_mut().find(|spread| spread.span == written.head()) else { continue };
         is_by_shard |= scope.text() == "OnShard";

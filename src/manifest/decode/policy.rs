@@ -123,9 +123,9 @@ impl Decoder {
 
     pub(super) fn node(&mut self, root: Node<'_>) -> NodeObject {
         let cordon = root.at("spec.unschedulable").and_then(|flag| self.boolean(flag));
-        let images = root.at("status.images").into_iter().flat_map(Node::items).flat_map(|image| {
+        let images = root.items_at("status.images").flat_map(|image| {
             let size = image.get("sizeBytes").and_then(Node::as_int).unwrap_or(0);
-            image.get("names").into_iter().flat_map(Node::items).map(move |name| (name.text().into(), size))
+            image.items_at("names").map(move |name| (name.text().into(), size))
         });
         NodeObject {
             taints: self.list_at(root, "spec.taints", Self::taint),

@@ -31,20 +31,16 @@ const RESTRICTED_VOLUME_TYPES: [&str; 21] = [
 
 pub(super) fn read(spec: Node<'_>) -> PodSecurity {
     let mut reader = Reader::default();
-    let containers = items(spec, "initContainers").chain(items(spec, "containers"));
+    let containers = spec.items_at("initContainers").chain(spec.items_at("containers"));
     let host_namespaces = ["hostNetwork", "hostPID", "hostIPC"].into_iter();
     PodSecurity {
         context: reader.context(spec),
         containers: containers.map(|container| reader.container(container)).collect(),
         host_namespaces: host_namespaces.filter_map(|field| Some(reader.if_true(spec, field)?.with(field))).collect(),
         has_user_namespace: reader.boolean(spec, "hostUsers").is_some_and(|flag| !*flag),
-        restricted_volumes: items(spec, "volumes").filter_map(restricted_volume).collect(),
+        restricted_volumes: spec.items_at("volumes").filter_map(restricted_volume).collect(),
         is_unresolved: reader.is_unresolved,
     }
-}
-
-fn items<'a>(holder: Node<'a>, path: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
-    holder.at(path).into_iter().flat_map(Node::items)
 }
 
 fn restricted_volume(volume: Node<'_>) -> Option<(Str, Spanned<&'static str>)> {
@@ -78,7 +74,7 @@ impl Reader {
         let node = holder.get("securityContext")?;
         let blocks = [Some(node), node.get("capabilities"), node.get("seccompProfile"), node.at("capabilities.drop")];
         self.is_unresolved |= blocks.into_iter().flatten().any(|block| block.scalar().is_some());
-        let mut words = |path| items(node, path).filter_map(|item| self.word(item)).collect();
+        let mut words = |path| node.items_at(path).filter_map(|item| self.word(item)).collect();
         let (added_capabilities, dropped_capabilities) = (words("capabilities.add"), words("capabilities.drop"));
         Some(Box::new(SecurityContext {
             privileged: self.if_true(node, "privileged"),
@@ -94,7 +90,7 @@ impl Reader {
             se_linux_role: self.word_at(node, "seLinuxOptions.role"),
             proc_mount: self.word_at(node, "procMount"),
             host_process: self.if_true(node, "windowsOptions.hostProcess"),
-            sysctls: items(node, "sysctls").filter_map(|sysctl| self.word_at(sysctl, "name")).collect(),
+            sysctls: node.items_at("sysctls").filter_map(|sysctl| self.word_at(sysctl, "name")).collect(),
         }))
     }
 

@@ -43,7 +43,7 @@ impl Decoder {
         let start = set.at("ordinals.start").and_then(Node::as_int);
         let first_ordinal = start.and_then(|start| start.try_into().ok()).unwrap_or(0);
         let mut volumes = Vec::new();
-        for template in set.get("volumeClaimTemplates").into_iter().flat_map(Node::items) {
+        for template in set.items_at("volumeClaimTemplates") {
             let Some(name) = template.at("metadata.name") else { continue };
             let source =
                 VolumeSource::Template { spec: Box::new(self.claim_spec(template)), first_ordinal, stem: None };

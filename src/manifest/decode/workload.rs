@@ -199,7 +199,7 @@ fn status(root: Node<'_>, spec: &PodSpec) -> Option<PodStatus> {
         "Succeeded" | "Failed" => Phase::Finished,
         _ => Phase::Running,
     };
-    let conditions = status.get("conditions").into_iter().flat_map(Node::items);
+    let conditions = status.items_at("conditions");
     let ready = conditions.filter(|condition| condition.str_at("type") == Some("Ready")).find_map(|c| c.get("status"));
     Some(PodStatus {
         phase,

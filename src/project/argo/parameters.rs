@@ -1,6 +1,7 @@
 //! Helm's `--set`, which Argo CD's `parameters` become, as a last layer of values.
 
 use super::value::{Data, Value};
+use crate::project::helm_set;
 use crate::source::Span;
 use crate::yaml::Step;
 
@@ -23,16 +24,9 @@ pub(super) fn steps(name: &str) -> Option<Vec<Step>> {
 
 /// What Helm makes of the text after the `=`.
 pub(super) fn value(text: &str, is_string: bool, span: Span) -> Value {
-    let scalar = |text: &str| {
-        let (text, word) = (unescape(text), text.to_ascii_lowercase());
-        let data = match (word.as_str(), text.parse::<i64>()) {
-            _ if is_string => return Value::string(&text, span),
-            ("null", _) => Data::Null,
-            ("true" | "false" | "0", _) => Data::Literal(word),
-            (_, Ok(number)) if !text.starts_with('0') => Data::Literal(number.to_string()),
-            _ => return Value::string(&text, span),
-        };
-        Value { data, span }
+    let scalar = |text: &str| match helm_set::literal(text) {
+        Some(word) if !is_string => Value { data: if word == "null" { Data::Null } else { Data::Literal(word) }, span },
+        _ => Value::string(&unescape(text), span),
     };
     match text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
         Some(items) => Value { data: Data::List(split(items, ',').into_iter().map(scalar).collect()), span },

@@ -101,7 +101,7 @@ fn accumulate(file: FileId, objects: &mut Vec<History>, graph: &Graph, files: &P
         }
     }
     let Some(fields) = files.roots(file).next() else { return };
-    objects.extend(fields.get("configMapGenerator").into_iter().flat_map(Node::items).map(History::generated));
+    objects.extend(fields.items_at("configMapGenerator").map(History::generated));
     let index = if kustomization.patches.is_empty() { FxHashMap::default() } else { by_name(objects) };
     let mut deleted = Vec::new();
     for &patch in &kustomization.patches {

@@ -86,7 +86,7 @@ fn entry_spans(config: &Config, sources: &Sources) -> Vec<EntrySpans> {
     let spans = |entry: Node<'_>| EntrySpans {
         path: entry.get("path").map(Node::span),
         release: entry.get("release").map(Node::span),
-        values: entry.get("values").into_iter().flat_map(Node::items).map(Node::span).collect(),
+        values: entry.items_at("values").map(Node::span).collect(),
     };
     let outline = Outline::of(sources, file);
     outline.documents().filter_map(|document| document.root().get("charts")).flat_map(Node::items).map(spans).collect()

@@ -5,7 +5,6 @@
 
 use std::path::{Path, PathBuf};
 
-use super::objects::{is_true, items};
 use super::tree::{self, Tree};
 use crate::project::derived::DerivedText;
 use crate::project::render::{find_kustomization, is_remote};
@@ -85,7 +84,7 @@ pub(super) fn post_renderers(release: Node<'_>, rendered: &Path) -> DerivedText 
     writer.text.push("{resources: [");
     writer.item(&rendered.to_string_lossy(), release.head());
     writer.text.push("], patches: [");
-    for patch in items(release, "postRenderers").flat_map(|renderer| items(renderer, "kustomize.patches")) {
+    for patch in release.items_at("postRenderers").flat_map(|renderer| renderer.items_at("kustomize.patches")) {
         writer.flux_patch(patch);
     }
     writer.common_metadata(release);
@@ -138,7 +137,7 @@ impl Writer<'_> {
                 ("resources", _) => resources.iter().for_each(|path| self.item(&path.to_string_lossy(), whole)),
                 ("components", Some(spec)) => self.flux_components(spec)?,
                 (_, Some(spec)) => {
-                    items(spec, "patches").for_each(|patch| self.flux_patch(patch));
+                    spec.items_at("patches").for_each(|patch| self.flux_patch(patch));
                     self.common_metadata(spec);
                 }
                 (_, None) => {}
@@ -192,11 +191,11 @@ impl Writer<'_> {
     }
 
     fn flux_components(&mut self, spec: Node<'_>) -> Result<(), Reason> {
-        for component in items(spec, "components") {
+        for component in spec.items_at("components") {
             let name = super::unknown::known(component.text())?;
             match self.find(name)? {
                 Some(path) => self.item(&path.to_string_lossy(), component.span()),
-                None if is_true(spec, "ignoreMissingComponents") => {}
+                None if spec.is_true("ignoreMissingComponents") => {}
                 None => return Err(remote::Fault::NoSuchPath(name.to_owned()).into()),
             }
         }

@@ -22,7 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::envsubst::fuzz;
 pub use self::fault::Fault;
 use self::generator::Folder;
-use self::objects::{Objects, Reference, Written, items};
+use self::objects::{Objects, Reference, Written};
 use self::roots::Root;
 pub use self::steps::Step;
 use self::tree::Tree;
@@ -313,7 +313,7 @@ impl Scope<'_> {
             return Err(Reason::Patch.into());
         }
         let (release, lack) = self.release(spec, &meta.id.name, loaded)?;
-        let has_patches = items(spec, "postRenderers").any(|renderer| renderer.at("kustomize.patches").is_some());
+        let has_patches = spec.items_at("postRenderers").any(|renderer| renderer.at("kustomize.patches").is_some());
         let target = Target {
             namespace,
             lacks_values: lack.is_some(),

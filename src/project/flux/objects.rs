@@ -39,7 +39,7 @@ impl Written {
         let Ok(Some(document)) = Piece::at(&self.text, self.document).parse(Depth::Whole) else {
             return Err(Reason::Release.into());
         };
-        let mut items = document.root().get("items").into_iter().flat_map(Node::items);
+        let mut items = document.root().items_at("items");
         reader(items.find(|item| item.span().contains(self.name)).unwrap_or(document.root()))
     }
 }
@@ -113,16 +113,7 @@ impl Objects {
 }
 
 fn artifact_names(generator: Node<'_>) -> Result<Vec<Str>, Reason> {
-    Ok(items(generator, "spec.artifacts").filter_map(|artifact| artifact.str_at("name")).map(Str::from).collect())
-}
-
-/// The items of the list at a dotted path, if there is one.
-pub(super) fn items<'a>(holder: Node<'a>, dotted: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
-    holder.at(dotted).into_iter().flat_map(Node::items)
-}
-
-pub(super) fn is_true(holder: Node<'_>, dotted: &str) -> bool {
-    holder.at(dotted).and_then(Node::scalar) == Some(yaml::Scalar::Bool(true))
+    Ok(generator.items_at("spec.artifacts").filter_map(|artifact| artifact.str_at("name")).map(Str::from).collect())
 }
 
 /// Whether SOPS has encrypted the text, or a part of it.

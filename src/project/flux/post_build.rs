@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::envsubst::{self, Replacement};
-use super::objects::{Reference, is_encrypted, items};
+use super::objects::{Reference, is_encrypted};
 use super::{Fault, Halt, Scope, unknown};
 use crate::limits;
 use crate::project::Unit;
@@ -30,7 +30,7 @@ impl Scope<'_> {
         if self.has_unknown_variables {
             variables.values.extend(unknown::variables_in(sources.text(spec.span())).map(|name| (name.into(), None)));
         }
-        for item in items(post_build, "substituteFrom") {
+        for item in post_build.items_at("substituteFrom") {
             let reference = Reference::of(item, self.namespace);
             let Some(written) = self.values(&reference)? else {
                 variables = Variables { is_open: true, ..Variables::default() };

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::objects::{Reference, is_encrypted, is_true, items};
+use super::objects::{Reference, is_encrypted};
 use super::tree::{self, Tree};
 use super::{Fault, Halt, Scope, source, unknown};
 use crate::project::controller::Loaded;
 use crate::project::derived::DerivedText;
 use crate::project::remote::{self, OtherVersion, Remote};
 use crate::project::render::CHART_FILE;
-use crate::project::{Reason, Release};
+use crate::project::{Reason, Release, helm_set};
 use crate::source::{FileId, Sources, Span};
 use crate::yaml::{Node, Outline};
 
@@ -58,7 +58,7 @@ impl Scope<'_> {
         }
         values.extend(layers.into_iter().map(|layer| loaded.add(layer)));
         let skips_schema =
-            is_true(spec, "install.disableSchemaValidation") || is_true(spec, "upgrade.disableSchemaValidation");
+            spec.is_true("install.disableSchemaValidation") || spec.is_true("upgrade.disableSchemaValidation");
         Ok((Release { skips_schema, other_version, ..Release::new(chart, release_name(spec, name)?, values) }, lack))
     }
 
@@ -98,9 +98,9 @@ impl Scope<'_> {
             (chart_in(&tree, &tree::from_root(name)?)?, tree)
         };
         let mut files = Vec::new();
-        for file in spec.get("valuesFile").into_iter().chain(items(spec, "valuesFiles")) {
+        for file in spec.get("valuesFile").into_iter().chain(spec.items_at("valuesFiles")) {
             let path = tree::from_root(unknown::known(file.text())?)?;
-            files.extend(if is_true(spec, "ignoreMissingValuesFiles") {
+            files.extend(if spec.is_true("ignoreMissingValuesFiles") {
                 tree.find(&path)?
             } else {
                 Some(tree.require(&path)?)
@@ -115,7 +115,7 @@ impl Scope<'_> {
     /// `valuesFrom`, then `values`, then the entries with a `targetPath`, which overwrite even those.
     fn layers(&self, spec: Node<'_>, sources: &Sources) -> Result<(Vec<DerivedText>, Option<Fault>), Halt> {
         let (mut layers, mut targeted, mut lack) = (Vec::new(), Vec::new(), None);
-        for item in items(spec, "valuesFrom") {
+        for item in spec.items_at("valuesFrom") {
             let reference = Reference::of(item, self.namespace);
             // A Secret's values are never read, so that no finding can show one.
             let written = if reference.kind == "ConfigMap" { self.values(&reference)? } else { None };
@@ -123,7 +123,7 @@ impl Scope<'_> {
                 let value =
                     object.get("data").and_then(|data| data.get(item.str_at("valuesKey").unwrap_or(VALUES_FILE)));
                 let is_known = match (value, item.str_at("targetPath")) {
-                    (None, _) => is_true(item, "optional"),
+                    (None, _) => item.is_true("optional"),
                     (Some(value), _) if is_encrypted(value.text()) => false,
                     (Some(value), None) => {
                         layers.push(DerivedText::of_string(value, sources));
@@ -191,7 +191,7 @@ fn without_defaults(file: FileId, sources: &mut Sources) -> FileId {
 
 /// The value as `helm --set` would place it. None for a path or a value that has a list in it.
 fn at_path(path: &str, value: Node<'_>, item: Node<'_>) -> Option<DerivedText> {
-    let (text, is_literal) = (value.text(), is_true(item, "literal"));
+    let (text, is_literal) = (value.text(), item.is_true("literal"));
     if path.contains('[') || (!is_literal && (text.starts_with('{') || text.contains([',', '\\']))) {
         return None;
     }
@@ -203,12 +203,10 @@ fn at_path(path: &str, value: Node<'_>, item: Node<'_>) -> Option<DerivedText> {
         layer.push(": ");
     }
     let is_quoted = ['"', '\''].into_iter().any(|quote| text.starts_with(quote) && text.ends_with(quote));
-    let is_number = text.parse::<i64>().is_ok() && (text == "0" || !text.starts_with('0'));
-    let lower = text.to_ascii_lowercase();
     if is_literal {
         layer.string(text, value.span());
-    } else if is_number || ["true", "false", "null"].contains(&lower.as_str()) {
-        layer.write(&lower, value.span());
+    } else if let Some(word) = helm_set::literal(text) {
+        layer.write(&word, value.span());
     } else {
         layer.string(if is_quoted { text.trim_matches(['"', '\'']) } else { text }, value.span());
     }

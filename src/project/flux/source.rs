@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobSet};
 
-use super::objects::{Reference, items};
+use super::objects::Reference;
 use super::tree::{self, Mount, Tree};
 use super::{BOOTSTRAP, Fault, Halt, Scope, roots};
 use crate::project::Reason;
@@ -53,14 +53,14 @@ impl Scope<'_> {
 
     fn artifact(&self, generator: Node<'_>, artifact: &Reference, loaded: &Loaded<'_>) -> Result<Tree, Halt> {
         let is_wanted = |item: &Node<'_>| item.str_at("name") == Some(&artifact.name);
-        let Some(wanted) = items(generator, "spec.artifacts").find(is_wanted) else {
+        let Some(wanted) = generator.items_at("spec.artifacts").find(is_wanted) else {
             return Err(Fault::Unsupported("an ExternalArtifact of another controller").into());
         };
         let mount = |copy: Node<'_>| -> Result<Mount, Halt> {
             let [from, to] =
                 ["from", "to"].map(|key| copy.str_at(key).and_then(|it| it.strip_prefix('@')?.split_once('/')));
             let ((alias, pattern), (_, to)) = from.zip(to).ok_or(Fault::Lacks("`from` and `to` for a copy"))?;
-            let source = items(generator, "spec.sources").find(|source| source.str_at("alias") == Some(alias));
+            let source = generator.items_at("spec.sources").find(|source| source.str_at("alias") == Some(alias));
             let source = Reference::of(source.ok_or(Fault::Lacks("source for an alias"))?, &artifact.namespace);
             let contents = pattern.strip_suffix("**").filter(|folder| folder.is_empty() || folder.ends_with('/'));
             let path = contents.unwrap_or(pattern);
@@ -75,7 +75,7 @@ impl Scope<'_> {
             if keeps_name {
                 to.extend(Path::new(path).file_name());
             }
-            let excluded = items(copy, "exclude").filter_map(|pattern| Glob::new(pattern.text()).ok());
+            let excluded = copy.items_at("exclude").filter_map(|pattern| Glob::new(pattern.text()).ok());
             Ok(Mount {
                 to,
                 excluded: GlobSet::new(excluded.collect::<Vec<_>>()).unwrap_or_default(),
@@ -83,7 +83,7 @@ impl Scope<'_> {
                 ..Mount::new(checkout, from)
             })
         };
-        Ok(Tree(items(wanted, "copy").map(mount).collect::<Result<_, _>>()?))
+        Ok(Tree(wanted.items_at("copy").map(mount).collect::<Result<_, _>>()?))
     }
 }
 

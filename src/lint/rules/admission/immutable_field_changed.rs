@@ -4,7 +4,7 @@ use crate::admission::update::{self, Before, ImmutableChange};
 use crate::lint::rules::prelude::*;
 use crate::lint::updates::Updates;
 use crate::source::{FileId, Sources};
-use crate::yaml::{self, Outline, Scalar};
+use crate::yaml::{self, Outline};
 
 pub const RULE: Rule = rule!("immutable-field-changed", Admission, Error, Updates(check));
 
@@ -74,11 +74,10 @@ fn is_marked(object: yaml::Node<'_>) -> bool {
 
 /// Whether a Flux or Argo CD object replaces all that it applies, where an update is refused.
 fn forces(declaration: yaml::Node<'_>) -> bool {
-    let is_true = |path| declaration.at(path).and_then(yaml::Node::scalar) == Some(Scalar::Bool(true));
     let lists = ["spec.syncPolicy.syncOptions", "spec.template.spec.syncPolicy.syncOptions"];
     let mut options = lists.into_iter().filter_map(|path| declaration.at(path)).flat_map(yaml::Node::items);
-    is_true("spec.force")
-        || is_true("spec.upgrade.force")
+    declaration.is_true("spec.force")
+        || declaration.is_true("spec.upgrade.force")
         || options.any(|option| ARGO_OPTIONS.iter().any(|known| option.text().eq_ignore_ascii_case(known)))
 }
 
