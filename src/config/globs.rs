@@ -31,9 +31,18 @@ impl Globs {
         self.patterns.iter().map(move |pattern| pattern.split('/').take_while(is_fixed).collect())
     }
 
+    /// For each pattern, pieces of text that all its matches hold.
+    pub(super) fn fragments(&self) -> impl Iterator<Item = Vec<&str>> {
+        self.patterns.iter().map(|pattern| {
+            let plain = pattern.split(['[', '{', '\\']).next().filter(|_| pattern != ".").unwrap_or_default();
+            // `**/` also matches nothing at all, so a slash beside a wildcard need not be there.
+            plain.split(['*', '?']).map(|fragment| fragment.trim_matches('/')).collect()
+        })
+    }
+
     /// Whether a pattern matches `Kind/name` or `Kind/namespace/name`.
-    pub fn matches_object(&self, Identity { kind, namespace, name, .. }: &Identity) -> bool {
-        self.matches_exactly(&format!("{kind}/{name}")) || self.matches_exactly(&format!("{kind}/{namespace}/{name}"))
+    pub fn matches_object(&self, id: &Identity) -> bool {
+        object_names(id).iter().any(|name| self.matches_exactly(name))
     }
 
     /// As [`matches`](Self::matches), but a pattern does not also match what lies under it.
@@ -41,6 +50,10 @@ impl Globs {
         // Each pattern is followed in the set by its form for a folder.
         self.set.matches(name).iter().any(|index| index % 2 == 0)
     }
+}
+
+pub(super) fn object_names(Identity { kind, namespace, name, .. }: &Identity) -> [String; 2] {
+    [format!("{kind}/{name}"), format!("{kind}/{namespace}/{name}")]
 }
 
 struct Pattern([Glob; 2]);

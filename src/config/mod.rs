@@ -1,6 +1,7 @@
 //! `podfit.yaml`.
 
 mod globs;
+mod index;
 mod inject;
 mod level;
 mod model;
@@ -10,6 +11,7 @@ mod settings;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 pub use globs::Globs;
 pub use inject::{InjectedResources, Injector, Preset, When};
@@ -19,6 +21,8 @@ pub use policy::{Policy, PriorityClasses, WorkloadMatch};
 pub use render::{LoadRestrictor, Release, Render};
 pub use settings::{Cluster, Override, Settings};
 
+use self::index::Index;
+use crate::manifest::Identity;
 use crate::source::{FileId, InputError, Sources, Span, paths};
 use crate::words;
 use crate::yaml::{self, Outline, Step};
@@ -33,9 +37,64 @@ pub struct Config {
     pub file: Option<FileId>,
     /// The absolute folder from which its paths and globs are read.
     pub root: PathBuf,
+    indices: Indices,
+}
+
+/// Each is made when it is first needed, after which its list must not change.
+#[derive(Debug, Default)]
+struct Indices {
+    overrides: OnceLock<Index>,
+    policies: OnceLock<Index>,
+    clusters: OnceLock<Index>,
+}
+
+/// What an override or a policy can know an object, or a finding, by.
+#[derive(Default)]
+pub struct Scope<'a> {
+    /// Its file and those that it was built through, as the config's globs see them.
+    pub files: Vec<String>,
+    pub cluster: Option<&'a str>,
+    pub object: Option<&'a Identity>,
+}
+
+impl Scope<'_> {
+    fn candidates(&self, index: &Index, label_values: &[&str]) -> Vec<usize> {
+        let names = self.object.map(globs::object_names);
+        let texts = self.files.iter().chain(names.iter().flatten()).map(String::as_str);
+        index.candidates(texts.chain(self.cluster).chain(label_values.iter().copied()))
+    }
 }
 
 impl Config {
+    /// What holds when there is no config file.
+    pub fn absent(root: PathBuf) -> Self {
+        Self { settings: Settings::default(), file: None, root, indices: Indices::default() }
+    }
+
+    /// In order, the overrides that may apply in the scope. Those that are left out do not.
+    pub fn overrides_near(&self, scope: &Scope<'_>) -> impl DoubleEndedIterator<Item = &Override> {
+        let index = self.indices.overrides.get_or_init(|| Index::of_overrides(&self.settings));
+        scope.candidates(index, &[]).into_iter().map(|entry| &self.settings.overrides[entry])
+    }
+
+    /// Likewise the policies, each after its index, for a workload whose labels have those values.
+    pub fn policies_near(
+        &self,
+        scope: &Scope<'_>,
+        label_values: &[&str],
+    ) -> impl Iterator<Item = (usize, &Policy)> + use<'_> {
+        let index = self.indices.policies.get_or_init(|| Index::of_policies(&self.settings));
+        scope.candidates(index, label_values).into_iter().map(|entry| (entry, &self.settings.policies[entry]))
+    }
+
+    /// The entries of `clusters:` whose `files` match an absolute path.
+    pub fn clusters_listing(&self, path: &Path) -> Vec<&Cluster> {
+        let index = self.indices.clusters.get_or_init(|| Index::of_clusters(&self.settings));
+        let path = self.relative(path);
+        let candidates = index.candidates([path.as_str()]).into_iter().map(|entry| &self.settings.clusters[entry]);
+        candidates.filter(|cluster| cluster.files.matches(&path)).collect()
+    }
+
     /// Reads `explicit`, or else the nearest config file in or above the working directory.
     pub fn load(sources: &mut Sources, explicit: Option<&Path>) -> Result<Self, InputError> {
         let in_folder = |folder: &Path| FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| path.is_file());
@@ -43,12 +102,13 @@ impl Config {
             Some(path) => {
                 let file = sources.load(&path)?;
                 let root = sources[file].path.parent().unwrap_or(&sources.cwd).to_owned();
-                let config = Self { settings: yaml::typed::read(sources, file)?, file: Some(file), root };
+                let config =
+                    Self { settings: yaml::typed::read(sources, file)?, file: Some(file), ..Self::absent(root) };
                 config.check_cluster_names(sources)?;
                 config.check_policies(sources)?;
                 Ok(config)
             }
-            None => Ok(Self { settings: Settings::default(), file: None, root: sources.cwd.clone() }),
+            None => Ok(Self::absent(sources.cwd.clone())),
         }
     }
 

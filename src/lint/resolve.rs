@@ -9,10 +9,9 @@ use super::fix::{Edit, Fix};
 use super::key::BundleKey;
 use super::routes::{Route, Routes};
 use super::rule::Check;
-use super::selection::Scope;
 use super::suppression::{Suppressions, Unused};
 use super::{Finding, Related, Rule, Selection, documents};
-use crate::config::Level;
+use crate::config::{Level, Scope};
 use crate::project::{Blame, Location, Project};
 use crate::source::{FileId, Sources, Span, Str};
 use crate::yaml::{KeyPath, Step};
@@ -25,6 +24,8 @@ pub(super) struct DraftResolver<'a> {
     blame: Blame<'a>,
     suppressions: Suppressions<'a>,
     routes: Routes<'a>,
+    /// The rules that some override names.
+    overridden: FxHashSet<&'a str>,
 }
 
 /// One of the places that have a finding's fault.
@@ -42,7 +43,8 @@ impl<'a> DraftResolver<'a> {
         suppressions: Suppressions<'a>,
         routes: Routes<'a>,
     ) -> Self {
-        Self { project, selection, blame: Blame::new(project), suppressions, routes }
+        let overridden = project.config.settings.overrides.iter().flat_map(|it| it.rules.keys()).map(String::as_str);
+        Self { project, selection, blame: Blame::new(project), suppressions, routes, overridden: overridden.collect() }
     }
 
     /// The findings of one bundle, or of none: those to report, and those that a suppression covers.
@@ -132,7 +134,7 @@ impl<'a> DraftResolver<'a> {
     /// The level of a finding that points into `file`. One that stands for several bundles has the highest of theirs.
     fn level(&mut self, rule: &Rule, draft: &Draft, file: FileId, bundle: Option<&Arc<BundleKey>>) -> Option<Level> {
         let (config, own) = (&self.project.config, draft.level.unwrap_or(rule.level));
-        if config.settings.overrides.iter().all(|entry| !entry.rules.contains_key(rule.id)) {
+        if !self.overridden.contains(rule.id) {
             return self.selection.level(rule, own, config, &Scope::default());
         }
         let object = draft.object.as_ref();

@@ -58,8 +58,7 @@ impl<'a> Routes<'a> {
         });
         let mut clusters = by_file.get(&span.file).cloned().unwrap_or_else(|| {
             // What gave no object is in no bundle, though it is meant for a cluster.
-            let path = config.relative(&sources[span.file].path);
-            let listing = config.settings.clusters.iter().filter(|cluster| cluster.files.matches(&path));
+            let listing = config.clusters_listing(&sources[span.file].path).into_iter();
             listing.map(|cluster| Some(cluster.name.as_str())).collect()
         });
         if clusters.is_empty() {

@@ -3,8 +3,7 @@
 use clap::ValueEnum;
 
 use super::{Category, Rule, all_rules, find_rule};
-use crate::config::{Config, Globs, Level, Override, RuleSetting};
-use crate::manifest::Identity;
+use crate::config::{Config, Globs, Level, Override, RuleSetting, Scope};
 use crate::source::{InputError, Sources};
 use crate::words;
 
@@ -16,15 +15,6 @@ pub struct Selection {
     pub shows_advice: bool,
     /// Whether comments and annotations silence nothing.
     pub forbids_inline_suppressions: bool,
-}
-
-/// What an override can know a finding by.
-#[derive(Default)]
-pub(super) struct Scope<'a> {
-    /// The file that it points into and those that it was built through, as the config's globs see them.
-    pub files: Vec<String>,
-    pub cluster: Option<&'a str>,
-    pub object: Option<&'a Identity>,
 }
 
 impl Selection {
@@ -79,7 +69,7 @@ impl Selection {
     /// The level of one finding, which the rule gave the level `own`. None if it is not reported.
     pub(super) fn level(&self, rule: &Rule, own: Level, config: &Config, scope: &Scope<'_>) -> Option<Level> {
         let applies = |entry: &&Override| entry.rules.contains_key(rule.id) && covers(entry, scope);
-        let overridden = config.settings.overrides.iter().rfind(applies).map(|entry| entry.rules[rule.id]);
+        let overridden = config.overrides_near(scope).rfind(applies).map(|entry| entry.rules[rule.id]);
         let level = match overridden.or(self.general_setting(rule, config)) {
             Some(RuleSetting::Off) => None,
             // What a rule has lowered to advice is an exemption, which raising the rule does not undo.

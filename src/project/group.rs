@@ -161,8 +161,7 @@ pub(super) fn homes_of<'a>(target: &'a Target, root: FileId, sources: &Sources, 
         return Vec::from_iter(target.cluster.as_deref());
     }
     let matching = |file: FileId| {
-        let path = config.relative(&sources[file].path);
-        clusters.iter().filter(|cluster| cluster.files.matches(&path)).map(|it| it.name.as_str()).collect::<Vec<_>>()
+        config.clusters_listing(&sources[file].path).into_iter().map(|it| it.name.as_str()).collect::<Vec<_>>()
     };
     let values = target.root().values().iter().rev().copied();
     values.chain([root]).map(matching).find(|homes| !homes.is_empty()).unwrap_or_default()

@@ -7,7 +7,6 @@ use super::not_checked::{self, Entry};
 use super::page::{Page, Tone};
 use super::place::Place;
 use crate::admission::{AdmittedBundle, Part};
-use crate::config::Cluster;
 use crate::manifest::{Body, Meta, Object};
 use crate::project::{Blame, InputRole, Item, Location, Project, Reason};
 use crate::source::FileId;
@@ -163,7 +162,6 @@ impl<'a> LeftOut<'a> {
 
 /// Whether the config lists the file for some cluster, and not for this one.
 fn is_of_another_cluster(project: &Project, file: FileId, name: &str) -> bool {
-    let (clusters, path) = (&project.config.settings.clusters, project.config.relative(&project.sources[file].path));
-    let homes: Vec<&Cluster> = clusters.iter().filter(|cluster| cluster.files.matches(&path)).collect();
+    let homes = project.config.clusters_listing(&project.sources[file].path);
     !homes.is_empty() && homes.iter().all(|cluster| cluster.name != name)
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::config::{Config, FILE_NAMES, Render, Settings};
+use crate::config::{Config, FILE_NAMES, Render};
 use crate::inventory::{Builder, Foreign};
 use crate::manifest::{Manifest, Object, decode};
 use crate::project::{Discovery, Inputs, Project, Remotes, Source};
@@ -47,7 +47,7 @@ impl Layout {
         options: &decode::Options,
     ) -> Result<Self, InputError> {
         let (mut layout, mut sources) = (Self::default(), Sources::new(cwd.to_owned()));
-        let config = Config { settings: Settings::default(), file: None, root: cwd.to_owned() };
+        let config = Config::absent(cwd.to_owned());
         let inputs = Inputs { paths: folders, render: Some(Render::Never), ..Inputs::default() };
         let remotes = Remotes::new(&config, cwd.to_owned(), &sources);
         let found = Discovery::run(&mut sources, &config, &inputs, &remotes)?;

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::Suppressions;
 use super::comment::Comment;
+use crate::config::Scope;
 use crate::lint::rule::Check;
-use crate::lint::selection::Scope;
 use crate::lint::{Nodes, Rule, find_rule};
 use crate::manifest::{Body, Meta, Object};
 use crate::project::{Blame, Project};

@@ -43,7 +43,6 @@ impl Clusters {
         sources: &Sources,
         config: &Config,
     ) -> Vec<String> {
-        let configured = &config.settings.clusters;
         let names = match destination(application) {
             Some(name) if is_configured(&name, config) => vec![name],
             Some(name) => vec![self.root(unit, sources, config).map_or(name.clone(), |root| format!("{root}:{name}"))],
@@ -53,8 +52,7 @@ impl Clusters {
             return names;
         }
         let listing = |path: &PathBuf| -> Vec<_> {
-            let clusters = configured.iter().filter(|cluster| cluster.files.matches(&config.relative(path)));
-            clusters.map(|cluster| cluster.name.clone()).collect()
+            config.clusters_listing(path).into_iter().map(|cluster| cluster.name.clone()).collect()
         };
         files.iter().rev().map(listing).find(|listed| !listed.is_empty()).unwrap_or(names)
     }

@@ -132,7 +132,7 @@ impl Loader<'_> {
             self.notes.push(format!("the base has no {}, so the work tree's serves both", file.name));
         }
         let Some(path) = own.or(current.map(|file| file.path.clone())) else {
-            return Ok(Config { settings: Settings::default(), file: None, root: sources.cwd.clone() });
+            return Ok(Config::absent(sources.cwd.clone()));
         };
         let root = path.parent().unwrap_or(&path).to_owned();
         let mut config = Config::load(sources, Some(&self.tree.either(path)))?;
