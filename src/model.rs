@@ -19,7 +19,7 @@ pub use self::more_nodes::MoreNodes;
 pub use self::scaling::ScaleDownBlocker;
 pub use self::shared_claims::{SharedClaim, Sharing};
 pub use self::volumes::{EarlyDisk, VolumeConflict, ZoneNeed};
-use crate::admission::{AdmittedBundle, AdmittedWorkload, Part, WorkloadId};
+use crate::admission::{AdmittedBundle, AdmittedWorkload, BudgetCoverage, Part, WorkloadId};
 use crate::disruption::{self, Disruption, Rollout};
 use crate::inventory::{Inventory, Node};
 use crate::limits;
@@ -27,7 +27,7 @@ use crate::manifest::{Container, ResourceList, ResourceName, ScalingComponent, k
 use crate::memo::Memo;
 use crate::scheduler::{
     Cluster, Eligibilities, Eligibility, FreeCapacity, NodeClass, NodeId, NotJudged, Pending, PendingReason,
-    SchedulingResult, Simulation, schedule,
+    Simulation, scale_up,
 };
 use crate::source::{Span, Str};
 
@@ -47,6 +47,7 @@ pub struct Model<'a> {
     eligibilities: Eligibilities<'a>,
     /// Those that are applied, and whose requests are known.
     pub daemon_sets: Vec<&'a AdmittedWorkload<'a>>,
+    pub budget_coverage: BudgetCoverage<'a>,
     cache: Cache<'a>,
 }
 
@@ -70,13 +71,14 @@ struct Cache<'a> {
     scaling_components: OnceLock<Vec<ScalingComponent>>,
     node_removers: Memo<NodeClass, scaling::NodeRemovers>,
     sized_pools: OnceLock<Vec<more_nodes::SizedPool<'a>>>,
-    peaks: OnceLock<FxHashMap<WorkloadId, SchedulingResult<'a>>>,
+    peaks: OnceLock<FxHashMap<WorkloadId, Vec<Pending<'a>>>>,
 }
 
 impl<'a> Model<'a> {
     pub fn new(admitted: &'a AdmittedBundle<'a>) -> Self {
         let daemon_sets = admitted.applied().filter(|s| s.written.is_daemon_set() && s.sized().is_some()).collect();
-        Self { admitted, eligibilities: Eligibilities::new(admitted), daemon_sets, cache: Cache::default() }
+        let (eligibilities, budget_coverage) = (Eligibilities::new(admitted), BudgetCoverage::new(admitted));
+        Self { admitted, eligibilities, daemon_sets, budget_coverage, cache: Cache::default() }
     }
 
     pub fn inventory(&self) -> &'a Inventory {
@@ -174,7 +176,8 @@ impl<'a> Model<'a> {
     /// The nodes whose failure leaves a pod without a node, or makes one preempt.
     pub fn node_losses(&self) -> &[Outage<'a>] {
         self.cache.node_losses.get_or_init(|| {
-            let nodes: Vec<_> = self.simulation().iter().flat_map(|steady| steady.cluster.node_ids()).collect();
+            let Some(Simulation { cluster, .. }) = self.simulation() else { return Vec::new() };
+            let nodes: Vec<_> = cluster.node_ids().filter(|&node| !cluster.pods_on(node).is_empty()).collect();
             self.what_ifs(&nodes, |cluster, &node| {
                 let disruption = disruption::fail(cluster, &[node]);
                 let held_by_disks = disruption::held_by_disks(cluster, node);
@@ -214,16 +217,19 @@ impl<'a> Model<'a> {
         self.cache.rollouts.get_or_init(each).get(&workload.id)
     }
 
-    /// What becomes of the further pods when a workload, all of whose pods are running, is scaled to its
-    /// autoscaler's maximum.
-    pub fn peak(&self, workload: &AdmittedWorkload<'_>) -> Option<&SchedulingResult<'a>> {
-        let scale_up = |cluster: &mut Cluster<'a>, workload: &'a AdmittedWorkload<'a>| {
+    /// The pods that are left Pending when a workload, all of whose pods are running, is scaled to its autoscaler's
+    /// maximum.
+    pub fn pending_at_peak(&self, workload: &AdmittedWorkload<'_>) -> &[Pending<'a>] {
+        let to_peak = |cluster: &mut Cluster<'a>, workload: &'a AdmittedWorkload<'a>| {
             let (usual, peak) = (workload.scale.usual()?, workload.scale.peak()?);
-            let (further, mut result) = (cluster.replicas(workload, usual, *peak - usual)?, Default::default());
-            schedule(cluster, &mut result, vec![further]);
-            Some(SchedulingResult { placements: Vec::new(), ..result })
+            let further = cluster.replicas(workload, usual, *peak - usual)?;
+            Some(scale_up(cluster, further))
         };
-        self.cache.peaks.get_or_init(|| self.for_complete_workloads(scale_up)).get(&workload.id)
+        self.cache
+            .peaks
+            .get_or_init(|| self.for_complete_workloads(to_peak))
+            .get(&workload.id)
+            .map_or(&[], Vec::as_slice)
     }
 
     fn for_complete_workloads<T: Send>(

@@ -4,7 +4,7 @@ use super::{AdmittedWorkload, WorkloadId};
 use crate::manifest::{Budget, Controller, IntOrPercent};
 
 /// What a budget demands of the pods that it selects.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BudgetDemand {
     Computed {
         expected: u32,
@@ -14,25 +14,50 @@ pub enum BudgetDemand {
     Unscalable(WorkloadId),
 }
 
-impl BudgetDemand {
+/// The pods that a budget selects.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PodCounts {
+    pub all: u32,
+    /// Those that have a controller.
+    controlled: u32,
+    /// The first of those controllers that has no count of replicas.
+    unscalable: Option<WorkloadId>,
+}
+
+impl PodCounts {
     /// `selected` has each workload with its number of pods.
-    pub fn of<'s>(budget: &Budget, selected: impl Iterator<Item = (&'s AdmittedWorkload<'s>, u32)> + Clone) -> Self {
-        let sum = |total: u32, (_, pods): (_, u32)| total.saturating_add(pods);
-        let mut controlled =
-            selected.clone().filter(|(workload, pods)| *pods > 0 && workload.controller() != Controller::None);
-        let scale = controlled.clone().fold(0, sum);
+    pub fn of<'s>(selected: impl IntoIterator<Item = (&'s AdmittedWorkload<'s>, u32)>) -> Self {
+        let mut counts = Self::default();
+        for (workload, pods) in selected {
+            counts.all = counts.all.saturating_add(pods);
+            if pods > 0 && workload.controller() != Controller::None {
+                counts.controlled = counts.controlled.saturating_add(pods);
+                if !workload.controller().is_replicated() {
+                    counts.unscalable.get_or_insert(workload.id);
+                }
+            }
+        }
+        counts
+    }
+}
+
+impl Budget {
+    /// Whether it needs the count of replicas of each selected pod's controller.
+    pub fn goes_by_scale(&self) -> bool {
+        self.max_unavailable.is_some() || matches!(self.min_available.as_deref(), Some(IntOrPercent::Percent(_)))
+    }
+}
+
+impl BudgetDemand {
+    pub fn of(budget: &Budget, pods: PodCounts) -> Self {
+        let scale = pods.controlled;
         let desired = match (budget.max_unavailable.as_deref(), budget.min_available.as_deref()) {
             (Some(unavailable), _) => scale.saturating_sub(unavailable.rounded_up(scale)),
-            (None, Some(&IntOrPercent::Count(desired))) => {
-                return Self::Computed { expected: selected.fold(0, sum), desired };
-            }
+            (None, Some(&IntOrPercent::Count(desired))) => return Self::Computed { expected: pods.all, desired },
             (None, Some(share)) => share.rounded_up(scale),
             (None, None) => return Self::Computed { expected: 0, desired: 0 },
         };
-        match controlled.find(|(workload, _)| !workload.controller().is_replicated()) {
-            Some((workload, _)) => Self::Unscalable(workload.id),
-            None => Self::Computed { expected: scale, desired },
-        }
+        pods.unscalable.map_or(Self::Computed { expected: scale, desired }, Self::Unscalable)
     }
 
     /// How many evictions it allows while that many of its pods are healthy.

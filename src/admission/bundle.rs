@@ -6,8 +6,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::admit::{AdmissionResult, Policies, pod_stage};
-use super::catalog::nearest;
+use super::catalog::Alternatives;
 use super::injection::PresetDefaults;
+use super::nearness::ByVicinity;
 use super::node_agents::DaemonSetNames;
 use super::selection::LabelIndex;
 use super::storage::Storage;
@@ -35,7 +36,7 @@ pub struct AdmittedBundle<'a> {
     pub quota_usage: Vec<QuotaUsage<'a>>,
     pub storage: Storage<'a>,
     /// The definitions of each workload.
-    definitions: FxHashMap<&'a Identity, Vec<WorkloadId>>,
+    pub(super) definitions: FxHashMap<&'a Identity, ByVicinity<'a, Vec<WorkloadId>>>,
     pub(super) index: LabelIndex,
     pub(super) daemon_set_names: DaemonSetNames<'a>,
     /// The nodes on which a snapshot has pods.
@@ -129,18 +130,14 @@ impl<'a> AdmittedBundle<'a> {
         self.exported_pods.get(&owner).map_or(&[], Vec::as_slice)
     }
 
-    /// The definitions of a workload that `user` relates to: its own file's, else its folder's, else all.
-    pub fn definitions_near(&self, id: &Identity, user: &Meta) -> Vec<&AdmittedWorkload<'a>> {
-        let all = self.definitions.get(id).map_or(&[][..], Vec::as_slice);
-        nearest(self.bundle.sources, user.file(), all, |&id| self[id].meta.file())
-            .into_iter()
-            .map(|&id| &self[id])
-            .collect()
+    /// The definition of a workload that `user` relates to: the first in its own file, else in its folder, else of all.
+    pub fn definition_near(&self, id: &Identity, user: &Meta) -> Option<&AdmittedWorkload<'a>> {
+        Some(&self[*self.definitions.get(id)?.nearest(self.bundle.sources, user.file()).first()?])
     }
 
     /// Whether some workload is defined more than once.
     pub fn has_alternatives(&self) -> bool {
-        self.definitions.values().any(|all| all.iter().filter(|&&id| !self[id].written.is_exported).count() > 1)
+        self.definitions.values().any(|it| it.all.iter().filter(|&&id| !self[id].written.is_exported).count() > 1)
     }
 
     /// How many pods a workload asks for; for a DaemonSet, one for each node that it targets at the start.
@@ -156,10 +153,11 @@ impl<'a> AdmittedBundle<'a> {
 
     /// A manifest is applied in place of an export, and then the first by path.
     fn choose_among_alternatives(&mut self) {
+        let mut definitions: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for workload in self.workloads.iter().filter(|workload| !workload.meta.is_generated) {
-            self.definitions.entry(&workload.meta.id).or_default().push(workload.id);
+            definitions.entry(&workload.meta.id).or_default().push(workload.id);
         }
-        for all in self.definitions.values().filter(|all| all.len() > 1) {
+        for all in definitions.values().filter(|all| all.len() > 1) {
             let rank =
                 |id: &&WorkloadId| (self.workloads[id.index()].written.is_exported, self.workloads[id.index()].role);
             let applied = all.iter().min_by_key(rank);
@@ -167,6 +165,8 @@ impl<'a> AdmittedBundle<'a> {
                 self.workloads[id.index()].part = Part::Alternative;
             }
         }
+        let index = |all: &[_]| ByVicinity::of(self.bundle.sources, all, |id| self[id].meta.file(), <[_]>::to_vec);
+        self.definitions = definitions.into_iter().map(|(id, all)| (id, index(&all))).collect();
     }
 
     /// The exported workload's own count wins over that of its pods, of which a rollout has extra ones.
@@ -180,7 +180,7 @@ impl<'a> AdmittedBundle<'a> {
         let count =
             |(id, pods): (WorkloadId, FxHashMap<_, _>)| (id, without_surge(&self[id], pods.into_values().collect()));
         let mut counts: FxHashMap<_, _> = revisions.into_iter().map(count).collect();
-        for all in self.definitions.values() {
+        for ByVicinity { all, .. } in self.definitions.values() {
             let exported = all.iter().map(|&id| self[id].written).find(|workload| workload.is_exported);
             if let Some(Replicas::Count(count)) = exported.map(|workload| workload.replicas) {
                 counts.extend(all.iter().map(|&id| (id, *count)));
@@ -222,7 +222,7 @@ impl<'a> AdmittedBundle<'a> {
                 name: name.into(),
                 group: group.into(),
             };
-            let all = self.definitions.get(&id)?;
+            let all = &self.definitions.get(&id)?.all;
             all.iter().copied().find(|&id| self[id].part != Part::Alternative && id != workload.id)
         };
         // A CronJob names its Jobs after itself and the minute.
@@ -242,9 +242,11 @@ impl<'a> AdmittedBundle<'a> {
             let target = autoscaler.target.in_namespace(&autoscaler.meta.id.namespace);
             by_target.entry(target).or_default().push(autoscaler);
         }
+        let by_target: FxHashMap<_, _> =
+            by_target.into_iter().map(|(id, all)| (id, Alternatives::new(self.bundle.sources, all))).collect();
         for workload in &mut self.workloads {
             let Some(all) = by_target.get(&workload.meta.id) else { continue };
-            match Resolved::among(self.bundle.sources, all, workload.meta) {
+            match all.resolve(workload.meta) {
                 Resolved::One(autoscaler) => workload.scale.autoscaler = Some(autoscaler),
                 Resolved::Ambiguous => workload.scale.declared = Replicas::Unknown,
             }

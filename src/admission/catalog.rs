@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::nearness::ByVicinity;
 use crate::manifest::{Meta, Object, Stored};
 use crate::project::{Bundle, InputRole};
-use crate::source::{FileId, Sources};
+use crate::source::Sources;
 
 /// What a name means to the object that uses it.
 #[derive(Debug)]
@@ -23,38 +24,37 @@ impl<'a, T> Resolved<'a, T> {
     }
 }
 
-/// Of alternatives, those in the file `from`; failing that, those in its folder; failing that, all.
-pub(super) fn nearest<'c, T>(sources: &Sources, from: FileId, all: &'c [T], file: impl Fn(&T) -> FileId) -> Vec<&'c T> {
-    let folder = |file: FileId| sources[file].path.parent();
-    let distance = |other: &T| match file(other) {
-        other if other == from => 0,
-        other if folder(other) == folder(from) => 1,
-        _ => 2,
-    };
-    let least = all.iter().map(distance).min();
-    all.iter().filter(|other| Some(distance(other)) == least).collect()
+/// The definitions of one name.
+#[derive(Debug)]
+pub(super) struct Alternatives<'a, T> {
+    sources: &'a Sources,
+    /// In order of path and position.
+    all: Vec<Stored<'a, T>>,
+    /// The first of each group, if the group agrees.
+    agreed: ByVicinity<'a, Option<Stored<'a, T>>>,
 }
 
-impl<'a, T: PartialEq> Resolved<'a, T> {
-    /// The nearest of the alternatives to `user`, if the nearest agree.
-    pub(super) fn among(sources: &Sources, alternatives: &[Stored<'a, T>], user: &Meta) -> Self {
-        if let [only] = alternatives {
-            return Self::One(*only);
-        }
-        match nearest(sources, user.file(), alternatives, |object| object.meta.file()).split_first() {
-            Some((first, rest)) if rest.iter().all(|other| other.body == first.body) => Self::One(**first),
-            _ => Self::Ambiguous,
-        }
+impl<'a, T: PartialEq> Alternatives<'a, T> {
+    pub fn new(sources: &'a Sources, all: Vec<Stored<'a, T>>) -> Self {
+        let agreed = |group: &[Stored<'a, T>]| {
+            let (first, rest) = group.split_first()?;
+            rest.iter().all(|other| other.body == first.body).then_some(*first)
+        };
+        Self { sources, agreed: ByVicinity::of(sources, &all, |object| object.meta.file(), agreed), all }
+    }
+
+    /// The nearest to `user`, if the nearest agree.
+    pub fn resolve(&self, user: &Meta) -> Resolved<'a, T> {
+        self.agreed.nearest(self.sources, user.file()).map_or(Resolved::Ambiguous, Resolved::One)
     }
 }
 
 #[derive(Debug)]
 pub struct Catalog<'a, T> {
-    sources: &'a Sources,
     /// In order of path and position.
     all: Vec<(Stored<'a, T>, InputRole)>,
     /// The alternatives of each name, by namespace.
-    named: BTreeMap<&'a str, BTreeMap<&'a str, Vec<Stored<'a, T>>>>,
+    named: BTreeMap<&'a str, BTreeMap<&'a str, Alternatives<'a, T>>>,
 }
 
 impl<'a, T: PartialEq> Catalog<'a, T> {
@@ -66,7 +66,10 @@ impl<'a, T: PartialEq> Catalog<'a, T> {
             let id = &object.meta.id;
             named.entry(id.namespace.as_str()).or_default().entry(id.name.as_str()).or_default().push(object);
         }
-        Self { sources: bundle.sources, all, named }
+        let index = |names: BTreeMap<_, _>| {
+            names.into_iter().map(|(name, all)| (name, Alternatives::new(bundle.sources, all))).collect()
+        };
+        Self { all, named: named.into_iter().map(|(namespace, names)| (namespace, index(names))).collect() }
     }
 
     /// Every definition, alternatives included.
@@ -81,25 +84,21 @@ impl<'a, T: PartialEq> Catalog<'a, T> {
 
     /// The first definition of each name: those that a simulation applies.
     pub fn applied(&self) -> impl Iterator<Item = Stored<'a, T>> {
-        self.named.values().flat_map(BTreeMap::values).filter_map(|alternatives| alternatives.first().copied())
+        self.named.values().flat_map(BTreeMap::values).filter_map(|alternatives| alternatives.all.first().copied())
     }
 
     /// What `name` means to `user`. The namespace is empty for a cluster-scoped kind.
     pub fn get(&self, namespace: &str, name: &str, user: &Meta) -> Option<Resolved<'a, T>> {
-        Some(Resolved::among(self.sources, self.named.get(namespace)?.get(name)?, user))
+        Some(self.named.get(namespace)?.get(name)?.resolve(user))
     }
 
     /// Every definition of one name.
     pub fn definitions(&self, namespace: &str, name: &str) -> &[Stored<'a, T>] {
-        self.named.get(namespace).and_then(|names| names.get(name)).map_or(&[], Vec::as_slice)
+        self.named.get(namespace).and_then(|names| names.get(name)).map_or(&[], |alternatives| &alternatives.all)
     }
 
     /// Each name of a namespace, as `user` sees it.
     pub fn in_namespace(&self, namespace: &str, user: &Meta) -> impl Iterator<Item = Resolved<'a, T>> {
-        self.named
-            .get(namespace)
-            .into_iter()
-            .flat_map(BTreeMap::values)
-            .map(|all| Resolved::among(self.sources, all, user))
+        self.named.get(namespace).into_iter().flat_map(BTreeMap::values).map(|alternatives| alternatives.resolve(user))
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{AdmittedBundle, AdmittedWorkload, Part, WorkloadId};
 use crate::features::Features;
-use crate::manifest::{Body, Labels, Meta, Operator, PodTerm, Requirement, Selector, keys};
+use crate::manifest::{Body, Labels, Operator, PodTerm, Requirement, Selector, keys};
 use crate::project::Bundle;
 use crate::source::{Span, Str};
 
@@ -153,24 +153,5 @@ impl<'a> AdmittedBundle<'a> {
             let scope = Namespaces::of(term, workload.namespace(), self.bundle.features);
             self.select(&scope, selector).is_empty() && self.may_select(&scope, selector)
         })
-    }
-
-    /// As [`select`](Self::select) in `user`'s namespace, with one definition of each workload: the nearest.
-    /// None if that leaves definitions that differ in their labels or their counts.
-    pub fn select_near(&self, user: &Meta, selector: &Selector) -> Option<Vec<&AdmittedWorkload<'a>>> {
-        let mut chosen = Vec::new();
-        for workload in self.select(&Namespaces::only(&user.id.namespace), selector) {
-            let near = self.definitions_near(&workload.meta.id, user);
-            let is_alike = |other: &&AdmittedWorkload<'_>| {
-                other.scale.least() == workload.scale.least() && selector.matches(&other.pod.labels)
-            };
-            if near.iter().any(|other| other.id == workload.id) && !near.iter().all(is_alike) {
-                return None;
-            }
-            if workload.owner.is_none() && near.first().is_none_or(|first| first.id == workload.id) {
-                chosen.push(workload);
-            }
-        }
-        Some(chosen)
     }
 }

@@ -1,9 +1,10 @@
 //! What one bundle comes to: its workloads, where their pods run, and how full its pools are.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fields::Fields;
 use crate::admission::{AdmittedBundle, AdmittedWorkload};
@@ -64,10 +65,11 @@ impl BundleState {
             Depth::Placed => model.simulation().map(|steady| &steady.cluster),
         };
         let mut budgets: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        let mut seen = FxHashSet::default();
         for budget in admitted.budgets.all() {
-            let selected = budget.selector.as_ref().and_then(|selector| admitted.select_near(budget.meta, selector));
-            for workload in selected.unwrap_or_default() {
-                budgets.entry(workload.id).or_default().push(budget.body);
+            let Some(covered) = model.budget_coverage.of(budget).filter(|it| !it.all.is_empty()) else { continue };
+            if seen.insert((Arc::as_ptr(&covered), budget.min_available, budget.max_unavailable)) {
+                covered.all.iter().for_each(|workload| budgets.entry(workload.id).or_default().push(budget.body));
             }
         }
         let state = |workload: &AdmittedWorkload<'_>| WorkloadState {

@@ -50,7 +50,7 @@ pub fn drain<'a>(cluster: &mut Cluster<'a>, nodes: &[NodeId]) -> Disruption<'a> 
 /// The workloads of those pods whose budget an operator makes, so that podfit has not seen it.
 pub(super) fn guarded_by_operators(cluster: &Cluster<'_>, pods: &[PodId]) -> FxHashSet<WorkloadId> {
     let has_unseen_budget = |&&pod: &&PodId| {
-        cluster.workload_of(pod).written.spec.budget_owner.is_some() && cluster.budgets_of(pod).next().is_none()
+        cluster.workload_of(pod).written.spec.budget_owner.is_some() && cluster.budgets_of(pod).is_empty()
     };
     pods.iter().filter(has_unseen_budget).map(|&pod| cluster.workload_of(pod).id).collect()
 }
@@ -116,7 +116,7 @@ pub(super) fn note_blocked<'a>(cluster: &Cluster<'a>, disruption: &mut Disruptio
 /// Follows `EvictionREST.Create`.
 fn refusal<'a>(cluster: &Cluster<'a>, pod: PodId) -> Option<EvictionRefusal<'a>> {
     let is_starting = cluster.workload_of(pod).written.status.as_ref().is_some_and(|s| s.phase == Phase::Pending);
-    let budgets: Vec<_> = cluster.budgets_of(pod).map(|(_, status)| *status).collect();
+    let budgets = cluster.budgets_of(pod);
     let status = match budgets[..] {
         _ if is_starting => return None,
         [] => return None,

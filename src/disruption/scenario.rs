@@ -129,7 +129,7 @@ impl<'a> Scenario<'a> {
     pub fn new(Simulation { cluster, scheduling, astray, .. }: Simulation<'a>) -> Self {
         let given = cluster.admitted.applied().filter(|workload| workload.role != InputRole::Context);
         Self {
-            budgets: cluster.budgets().to_vec(),
+            budgets: cluster.budgets(),
             refused: given.filter_map(|workload| RefusedWorkload::of(workload, &cluster)).collect(),
             pending_before: Unplaced::among(scheduling.pending.iter()).pending,
             quotas: cluster.admitted.quota_usage.clone(),

@@ -6,7 +6,7 @@ use super::{Labels, ObjectRef, PodSpec, ResourceList, ScaleDown, Selector};
 use crate::source::{Span, Spanned, Str};
 
 /// A count of pods, or a share of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IntOrPercent {
     Count(u32),
     Percent(u32),

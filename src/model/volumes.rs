@@ -48,11 +48,11 @@ impl<'a> Model<'a> {
             ClaimStatus::Bound(id) => volumes[id].admits(node) && volumes[id].shares_zone_with(node),
             ClaimStatus::Provisioned => claim.class.is_none_or(|class| class.may_serve(node)),
             ClaimStatus::WaitsForPod if claim.failure.is_none() => {
-                let mut near = volumes.unclaimed_on(claim.class_name.name, node);
+                let mut near = volumes.spare_on(claim.class_name.name, node);
                 claim.provisioning_class().is_some_and(|class| class.allows(node))
                     || match claim.reserved {
                         Some(id) => volumes[id].admits(node),
-                        None => near.any(|(_, volume)| volume.mismatch(claim).is_none()),
+                        None => near.any(|set| volumes.matching(set, 0, claim).next().is_some()),
                     }
             }
             _ => true,

@@ -1,18 +1,19 @@
 //! The state of a simulated cluster. Each change is journalled, so a what-if costs only what it changes.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use compact_str::format_compact;
 use rustc_hash::FxHashMap;
 
+use super::autoscaler::Shapes;
 use super::budgets::Budgets;
 use super::node_info::{NodeCache, NodeInfo, NodeMatch, ResourceScore};
 use super::plugins::volume_binding::VolumeBinding;
 use super::resources::{NodeResources, PodRequests};
 use super::template::{Template, TemplateId, Templates};
 use super::topology::{DomainCounter, DomainCounts, TallyId, Topology};
-use super::volumes::{ClaimKey, PodVolumes, Replica, VolumeState};
-use super::{BudgetId, BudgetStatus, FreeCapacity, NodeId, PodId, PodRef, Readiness, Slot, free};
+use super::volumes::{ClaimKey, PodVolumes, Replica, VolumeState, shift_count};
+use super::{BudgetStatus, FreeCapacity, NodeId, PodId, PodRef, Readiness, Slot, free};
 use crate::admission::storage::AdmittedClaim;
 use crate::admission::{AdmittedBundle, AdmittedWorkload, Part, WorkloadId, daemon_set_targets};
 use crate::features::Features;
@@ -70,6 +71,9 @@ pub struct Cluster<'a> {
     /// For each name of an image, its size and the nodes that hold it.
     pub(super) images: Arc<FxHashMap<&'a str, (i64, Vec<NodeId>)>>,
     pub(super) nodes: Vec<NodeInfo<'a>>,
+    pub(super) shapes: Arc<OnceLock<Shapes>>,
+    /// For each pool, how many nodes it has of each of its shapes.
+    pub(super) pool_nodes: Vec<FxHashMap<usize, u32>>,
     pub(super) topologies: Vec<Topology>,
     pub(super) matches: NodeCache<NodeMatch>,
     pub(super) resource_scores: NodeCache<ResourceScore>,
@@ -82,7 +86,7 @@ pub struct Cluster<'a> {
     names: FxHashMap<Str, NodeId>,
     deleted_nodes: usize,
     pods: Vec<PodState>,
-    budgets: Budgets<'a>,
+    pub(super) budgets: Budgets<'a>,
     tallies: Vec<FxHashMap<NodeId, u32>>,
     by_template: Vec<Vec<PodId>>,
     journal: Vec<Undo<'a>>,
@@ -104,8 +108,10 @@ impl<'a> Cluster<'a> {
             admitted,
             images: Arc::new(images),
             nodes: Vec::new(),
+            shapes: Arc::default(),
+            pool_nodes: vec![FxHashMap::default(); inventory.pools.len()],
             pods: Vec::new(),
-            budgets: Budgets::of(admitted, &templates, &FxHashMap::default()),
+            budgets: Budgets::of(admitted, &templates),
             has_soft_taints: false,
             is_tracing,
             volumes: VolumeState::default(),
@@ -127,7 +133,7 @@ impl<'a> Cluster<'a> {
         for (index, pool) in inventory.pools.iter().enumerate() {
             for (shape, ordinal) in pool.initial_shapes().zip(1..) {
                 if let Some(id) = cluster.find_node(&pool.node_name(ordinal)) {
-                    cluster.nodes[id.index()].shape = Some((index, shape));
+                    cluster.set_shape(id, Some((index, shape)));
                 }
             }
         }
@@ -215,6 +221,10 @@ impl<'a> Cluster<'a> {
         &self.pods[pod.0 as usize]
     }
 
+    pub(super) fn template_id(&self, pod: PodId) -> TemplateId {
+        self.state(pod).template
+    }
+
     pub(super) fn template_of(&self, pod: PodId) -> &Template<'a> {
         &self.templates.all[self.state(pod).template]
     }
@@ -275,19 +285,18 @@ impl<'a> Cluster<'a> {
         self.templates.daemon_sets.iter().filter(targets).map(pod).collect()
     }
 
-    pub fn budgets(&self) -> &[BudgetStatus<'a>] {
-        &self.budgets.statuses
+    pub fn budgets(&self) -> Vec<BudgetStatus<'a>> {
+        self.budgets.statuses()
     }
 
     /// Has the budgets go by these numbers of replicas. No what-if undoes it.
     pub fn rescale_budgets(&mut self, scaled: &FxHashMap<WorkloadId, u32>) {
-        let rescaled = Budgets::of(self.admitted, &self.templates, scaled);
-        self.budgets.statuses.iter_mut().zip(rescaled.statuses).for_each(|(status, new)| status.demand = new.demand);
+        self.budgets.rescale(self.admitted, &self.templates, scaled);
     }
 
     /// The budgets that select a pod.
-    pub fn budgets_of(&self, pod: PodId) -> impl Iterator<Item = (BudgetId, &BudgetStatus<'a>)> {
-        self.budgets.of_template[self.state(pod).template].iter().map(|&id| (id, &self.budgets.statuses[id.0]))
+    pub fn budgets_of(&self, pod: PodId) -> Vec<BudgetStatus<'a>> {
+        self.budgets.selecting(self.state(pod).template)
     }
 
     /// Counts the pods on the nodes that pass `is_counted`, by domain.
@@ -337,13 +346,14 @@ impl<'a> Cluster<'a> {
                 self.pods.pop();
                 self.volumes.forget_pod(PodId(self.pods.len() as u32));
             }
-            Undo::ClaimBound(claim) => self.volumes.unbind_claim(claim),
+            Undo::ClaimBound(claim) => self.volumes.unbind_claim(&self.admitted.storage.volumes, claim),
             Undo::PodChanged(pod, life) => self.apply_lifecycle(pod, life),
             Undo::NodeChanged(id, node) => {
                 self.nodes[id.index()].node = node;
                 self.matches.invalidate(id);
             }
             Undo::NodeAdded => {
+                self.set_shape(NodeId::new(self.nodes.len() - 1), None);
                 self.nodes.pop().and_then(|state| self.names.remove(&state.node.name));
                 self.topologies.iter_mut().for_each(Topology::remove_last_node);
             }
@@ -360,11 +370,20 @@ impl<'a> Cluster<'a> {
         for agent in self.admitted.agents_on(&node) {
             resources.shift(&PodRequests::of_agent(agent, &self.templates.resources), 1);
         }
-        self.nodes.push(NodeInfo { id, shape, resources, ..NodeInfo::detached(node) });
+        self.nodes.push(NodeInfo { id, resources, ..NodeInfo::detached(node) });
+        self.set_shape(id, shape);
         self.note_taints(id);
         self.resource_scores.invalidate(id);
         self.record(Undo::NodeAdded);
         id
+    }
+
+    /// Returns the pool and the shape that the node had.
+    fn set_shape(&mut self, id: NodeId, shape: Option<(usize, usize)>) -> Option<(usize, usize)> {
+        let before = std::mem::replace(&mut self.nodes[id.index()].shape, shape);
+        before.into_iter().for_each(|(pool, shape)| shift_count(&mut self.pool_nodes[pool], shape, -1));
+        shape.into_iter().for_each(|(pool, shape)| shift_count(&mut self.pool_nodes[pool], shape, 1));
+        before
     }
 
     /// Adds a node like `old` under another name, with a pod like each of `copied`, and returns the pods that
@@ -377,7 +396,7 @@ impl<'a> Cluster<'a> {
         node.labels.set(keys::HOSTNAME, &node.name, node.span);
         node.taints.retain(|taint| !Taint::is_node_condition(&taint.key));
         (node.cordon, node.images) = (None, Vec::new());
-        let (slot, shape) = (Slot::Node(node.name.clone()), self.nodes[old.index()].shape.take());
+        let (slot, shape) = (Slot::Node(node.name.clone()), self.set_shape(old, None));
         let id = self.add_node(Held::Own(node), shape);
         self.nodes[id.index()].replaces = Some(self.node(old).name.clone());
         for &pod in copied {
@@ -457,7 +476,7 @@ impl<'a> Cluster<'a> {
         let storage = &self.admitted.storage;
         let plugin = VolumeBinding::new(self, self.volumes.claims_of(storage, template, replica));
         for (claim, binding) in plugin.bindings(self.node(node)) {
-            self.volumes.bind_claim(claim, binding);
+            self.volumes.bind_claim(&storage.volumes, claim, binding);
             self.record(Undo::ClaimBound(claim));
         }
         let mounted = self.volumes.claims_of(storage, template, replica);
@@ -516,7 +535,7 @@ impl<'a> Cluster<'a> {
         }
         for template in arrivals.iter().map(|pod| &templates.all[self.pods[pod.0 as usize].template]) {
             state.ports.extend_from_slice(&template.ports);
-            state.lowest_priority = state.lowest_priority.min(template.pod.priority_value().unwrap_or(i32::MAX));
+            state.lowest_priority = state.lowest_priority.min(template.priority);
         }
     }
 

@@ -15,12 +15,24 @@ pub(super) struct Cycle<'c> {
 impl<'c> Cycle<'c> {
     /// Brings the cluster's caches up to date for the template, and runs each PreFilter.
     pub fn start(cluster: &'c mut Cluster<'_>, template: TemplateId, slot: &Slot, pinned: Option<NodeId>) -> Self {
-        let replica = cluster.next_replica(template, slot);
         let (own, nodes) = (&cluster.templates.all[template], &cluster.nodes);
         let (scoring, features) = (cluster.admitted.bundle.settings.scoring, cluster.features());
         let score =
             |id: NodeId| node_resources_fit::score(&nodes[id.index()].resources, &own.requests, scoring, features);
         cluster.resource_scores.refresh(own.size, nodes.len(), score);
+        Self::start_unscored(cluster, template, slot, pinned)
+    }
+
+    /// As [`start`](Self::start), for a caller that tries nodes one by one, and asks for no [`feasible`](Self::feasible) or
+    /// [`best`](Self::best).
+    pub fn start_unscored(
+        cluster: &'c mut Cluster<'_>,
+        template: TemplateId,
+        slot: &Slot,
+        pinned: Option<NodeId>,
+    ) -> Self {
+        let replica = cluster.next_replica(template, slot);
+        let (own, nodes) = (&cluster.templates.all[template], &cluster.nodes);
         cluster.matches.refresh(own.class, nodes.len(), |id| plugins::match_node(&own.pod.spec, &nodes[id.index()]));
         Self::new(Incoming { cluster, template: own, replica, pinned, matches: cluster.matches.row(own.class) })
     }

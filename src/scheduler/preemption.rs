@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::FxHashMap;
-
+use super::budgets::{BudgetId, Drawn};
 use super::cycle::Cycle;
 use super::node_info::NodeInfo;
-use super::{BudgetId, FilterReason, FitError, NodeId, PendingReason, PodId};
+use super::template::Template;
+use super::{FilterReason, FitError, NodeId, PendingReason, PodId};
 use crate::held::Held;
 use crate::manifest::PreemptionPolicy;
 
@@ -21,128 +21,219 @@ pub(super) struct Candidate {
     pub reprieved: Vec<PotentialVictim>,
 }
 
-impl Candidate {
-    fn violations(&self) -> usize {
-        self.victims.iter().filter(|(_, budget)| budget.is_some()).count()
-    }
+/// A pod on the node that is being tried.
+struct Resident<'c> {
+    id: PodId,
+    template: &'c Template<'c>,
+    /// The budget that evicting it would break.
+    breaks: Option<BudgetId>,
 }
 
-impl Cycle<'_> {
+/// The best candidate has the least. Follows `pickOneNodeForPreemption`: each field breaks the ties of the one before.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Harm {
+    violations: usize,
+    highest_priority: Option<i32>,
+    summed_priority: i64,
+    victims: usize,
+    /// The most important victim, which had best be one that started late.
+    foremost: Reverse<Option<PodId>>,
+}
+
+/// Shifted so that each victim adds to a sum.
+fn weight(priority: i32) -> i64 {
+    i64::from(priority) + (1 << 31)
+}
+
+impl<'c> Cycle<'c> {
     fn priority_of(&self, pod: PodId) -> i32 {
-        // A pod of unknown priority is never a victim.
-        self.pod.cluster.template_of(pod).pod.priority_value().unwrap_or(i32::MAX)
+        self.pod.cluster.template_of(pod).priority
     }
 
-    /// For a pod that no node takes as it is: the node on which to make room, or else why the pod stays Pending.
-    pub fn post_filter(&mut self) -> Result<Candidate, PendingReason> {
-        let mut filter = FitError::default();
-        if self.pod.pinned.is_some() {
-            filter.add(self.pod.cluster.node_count() - 1, FilterReason::NotNamed);
+    fn own_priority(&self) -> i32 {
+        self.pod.template.pod.priority_value().unwrap_or(i32::MIN)
+    }
+
+    fn never_preempts(&self) -> bool {
+        self.pod.template.pod.priority.is_some_and(|priority| priority.policy == PreemptionPolicy::Never)
+    }
+
+    /// For a pod that no node takes as it is: the node on which to make room.
+    pub fn preempt(&mut self) -> Option<Candidate> {
+        let (priority, features) = (self.own_priority(), self.pod.cluster.features());
+        let has_victims = |node: &&NodeInfo<'_>| node.lowest_priority < priority;
+        if self.never_preempts() || !self.nodes().iter().any(|node| has_victims(&node)) {
+            return None;
         }
-        let features = self.pod.cluster.features();
         let is_resolvable =
-            |node: &&NodeInfo<'_>| self.record(node, &mut filter).is_some_and(|reason| reason.is_resolvable(features));
-        let found = self.preempt(self.nodes().iter().filter(is_resolvable).map(|node| node.id).collect());
-        if self.pod.template.pod.priority.is_some_and(|priority| priority.policy == PreemptionPolicy::Never) {
-            return Err(PendingReason::NeverPreempts { filter, could_preempt: found.is_ok() });
-        }
-        found.map_err(|preemption| PendingReason::NoNode { filter, preemption })
-    }
-
-    fn preempt(&mut self, mut resolvable: Vec<NodeId>) -> Result<Candidate, FitError> {
-        let priority = self.pod.template.pod.priority_value().unwrap_or(i32::MIN);
-        let mut fit_error = FitError::default();
-        fit_error.add(self.pod.cluster.node_count() - resolvable.len(), FilterReason::PreemptionNotHelpful);
+            |node: &&NodeInfo<'_>| !node.is_deleted && self.filter(node).is_err_and(|it| it.is_resolvable(features));
+        let mut resolvable: Vec<_> = self.nodes().iter().filter(is_resolvable).collect();
         // Upstream stops at this many candidates, from a random start. Ours moves on with each pod.
         let enough = (resolvable.len() / 10).max(100);
         if resolvable.len() > enough {
             let start = self.pod.cluster.pods_bound().wrapping_mul(enough) % resolvable.len();
             resolvable.rotate_left(start);
         }
-        let tried = resolvable.len();
-        resolvable.retain(|node| self.pod.cluster.nodes[node.index()].lowest_priority < priority);
-        fit_error.add(tried - resolvable.len(), FilterReason::NoVictims);
-        let (mut candidates, mut has_harmless) = (Vec::new(), false);
-        for node in resolvable {
-            if let Some(candidate) = self.select_victims(node, priority, &mut fit_error) {
-                has_harmless |= candidate.violations() == 0;
-                candidates.push(candidate);
-            }
-            if has_harmless && candidates.len() >= enough {
+        let (mut best, mut candidates): (Option<(Harm, Candidate)>, _) = (None, 0);
+        for node in resolvable.into_iter().filter(has_victims) {
+            let harmless = best.as_ref().map(|&(harm, _)| harm).filter(|harm| harm.violations == 0);
+            if harmless.is_some() && candidates >= enough {
                 break;
             }
+            let (copy, lower) = self.without_lower_pods(node);
+            let is_candidate = self.filter(&copy).is_ok();
+            candidates += usize::from(is_candidate);
+            if !is_candidate || harmless.is_some_and(|harm| !self.may_do_less(harm, node, &lower)) {
+                self.restore(&lower);
+                continue;
+            }
+            let candidate = self.select_victims(copy, lower);
+            let harm = self.harm(&candidate);
+            if best.as_ref().is_none_or(|(least, _)| harm < *least) {
+                best = Some((harm, candidate));
+            }
         }
-        candidates.into_iter().min_by_key(|candidate| self.harm(candidate)).ok_or(fit_error)
+        best.map(|(_, candidate)| candidate)
     }
 
-    /// Follows `pickOneNodeForPreemption`: each part breaks the ties of the one before.
-    fn harm(&self, candidate: &Candidate) -> impl Ord + use<> {
+    /// Why the pod stays Pending, once [`preempt`](Self::preempt) has found no node.
+    pub fn pending_reason(&mut self) -> PendingReason {
+        let (cluster, priority) = (self.pod.cluster, self.own_priority());
+        let (mut filter, mut preemption, mut could_preempt) = (FitError::default(), FitError::default(), false);
+        if self.pod.pinned.is_some() {
+            filter.add(cluster.node_count() - 1, FilterReason::NotNamed);
+        }
+        let (mut resolvable, mut without_victims) = (0, 0);
+        for node in self.nodes() {
+            if !self.record(node, &mut filter).is_some_and(|reason| reason.is_resolvable(cluster.features())) {
+                continue;
+            }
+            resolvable += 1;
+            if node.lowest_priority >= priority {
+                without_victims += 1;
+                continue;
+            }
+            let (copy, lower) = self.without_lower_pods(node);
+            could_preempt |= self.record(&copy, &mut preemption).is_none();
+            self.restore(&lower);
+        }
+        if self.never_preempts() {
+            return PendingReason::NeverPreempts { filter, could_preempt };
+        }
+        preemption.add(cluster.node_count() - resolvable, FilterReason::PreemptionNotHelpful);
+        preemption.add(without_victims, FilterReason::NoVictims);
+        PendingReason::NoNode { filter, preemption }
+    }
+
+    fn harm(&self, candidate: &Candidate) -> Harm {
         let victims = &candidate.victims;
         let foremost = victims.first().map(|&(pod, _)| pod);
-        let summed: i64 = victims.iter().map(|&(pod, _)| i64::from(self.priority_of(pod)) + (1 << 31)).sum();
         // Unsorted, the victims that break a budget come first, and the first is taken for the most important.
         let breaking = victims.iter().find(|(_, budget)| budget.is_some()).map(|&(pod, _)| pod);
         let first = if self.pod.cluster.features().sorts_victims() { foremost } else { breaking.or(foremost) };
-        let highest = first.map(|pod| self.priority_of(pod));
-        (candidate.violations(), highest, summed, victims.len(), Reverse(foremost))
+        Harm {
+            violations: victims.iter().filter(|(_, budget)| budget.is_some()).count(),
+            highest_priority: first.map(|pod| self.priority_of(pod)),
+            summed_priority: victims.iter().map(|&(pod, _)| weight(self.priority_of(pod))).sum(),
+            victims: victims.len(),
+            foremost: Reverse(foremost),
+        }
     }
 
-    /// Follows `SelectVictimsOnNode`. If no choice of victims helps, the node is counted in `error`.
-    fn select_victims(&mut self, node: NodeId, priority: i32, error: &mut FitError) -> Option<Candidate> {
-        let real = &self.pod.cluster.nodes[node.index()];
-        let (resources, ports) = (real.resources.clone(), real.ports.clone());
-        let mut copy = NodeInfo { id: node, resources, ports, ..NodeInfo::detached(Held::Shared(&real.node)) };
-        let mut lower: Vec<_> = real.pods.iter().copied().filter(|&pod| self.priority_of(pod) < priority).collect();
-        lower.sort_by_key(|&pod| Reverse(self.priority_of(pod)));
-        lower.iter().for_each(|&pod| self.shift(&mut copy, pod, -1));
-        if self.record(&copy, error).is_some() {
-            lower.iter().for_each(|&pod| self.shift(&mut copy, pod, 1));
-            return None;
+    /// False if no victims among `lower` can do less than `harm`, which breaks no budget. That spares choosing them.
+    fn may_do_less(&self, harm: Harm, node: &NodeInfo<'_>, lower: &[Resident<'_>]) -> bool {
+        let victims =
+            node.resources.fewest_to_evict(&self.pod.template.requests, lower.iter().map(|it| &it.template.requests));
+        let (lowest, Reverse(foremost)) = (node.lowest_priority, harm.foremost);
+        let least =
+            Harm { highest_priority: Some(lowest), summed_priority: weight(lowest) * victims as i64, victims, ..harm };
+        if victims == 0 || least != harm {
+            return victims == 0 || least < harm;
         }
-        let mut order = self.with_broken_budgets(&lower);
-        order.sort_by_key(|(_, budget)| budget.is_none());
-        let (mut victims, mut reprieved) = (Vec::new(), Vec::new());
-        for pod in order {
-            self.shift(&mut copy, pod.0, 1);
+        let later = lower.iter().rev().take_while(|pod| Some(pod.id) > foremost);
+        later.filter(|pod| self.draw(pod, &mut Drawn::default()).is_none()).nth(victims - 1).is_some()
+    }
+
+    /// A copy of the node from which the pods of lower priority have gone, and those pods in order of start. The
+    /// filters go on without them until they are put back.
+    fn without_lower_pods(&mut self, real: &'c NodeInfo<'c>) -> (NodeInfo<'c>, Vec<Resident<'c>>) {
+        let (resources, ports, priority) = (real.resources.clone(), real.ports.clone(), self.own_priority());
+        let mut copy = NodeInfo { id: real.id, resources, ports, ..NodeInfo::detached(Held::Shared(&real.node)) };
+        let resident = |&id: &PodId| Resident { id, template: self.pod.cluster.template_of(id), breaks: None };
+        let mut lower: Vec<_> = real.pods.iter().map(resident).collect();
+        lower.retain(|pod| pod.template.priority < priority);
+        lower.iter().for_each(|pod| self.shift(&mut copy, pod, -1));
+        (copy, lower)
+    }
+
+    /// Has the filters count the pods again.
+    fn restore(&mut self, pods: &[Resident<'_>]) {
+        for filter in &mut self.filters {
+            pods.iter().for_each(|pod| filter.shift(self.pod.cluster, pod.id, 1));
+        }
+    }
+
+    /// Follows `SelectVictimsOnNode`, on a node that takes the pod once `lower` have gone.
+    fn select_victims(&mut self, mut copy: NodeInfo<'_>, mut lower: Vec<Resident<'_>>) -> Candidate {
+        lower.sort_by_key(|pod| Reverse(pod.template.priority));
+        let mut drawn = Drawn::default();
+        lower.iter_mut().for_each(|pod| pod.breaks = self.draw(pod, &mut drawn));
+        lower.sort_by_key(|pod| pod.breaks.is_none());
+        let (mut victims, mut reprieved) = (Vec::new(), Vec::with_capacity(lower.len()));
+        for pod in lower {
+            self.shift(&mut copy, &pod, 1);
             if self.filter(&copy).is_ok() {
-                reprieved.push(pod);
+                reprieved.push((pod.id, pod.breaks));
             } else {
-                self.shift(&mut copy, pod.0, -1);
+                self.shift(&mut copy, &pod, -1);
                 victims.push(pod);
             }
         }
-        victims.iter().for_each(|&(pod, _)| self.shift(&mut copy, pod, 1));
-        victims.sort_by_key(|&(pod, _)| (Reverse(self.priority_of(pod)), pod));
-        Some(Candidate { node, victims, reprieved })
+        self.restore(&victims);
+        victims.sort_by_key(|pod| (Reverse(pod.template.priority), pod.id));
+        Candidate { node: copy.id, victims: victims.iter().map(|pod| (pod.id, pod.breaks)).collect(), reprieved }
     }
 
-    /// Follows `filterPodsWithPDBViolation`, to which an empty selector selects nothing.
-    fn with_broken_budgets(&self, pods: &[PodId]) -> Vec<PotentialVictim> {
-        let mut drawn: FxHashMap<BudgetId, u32> = FxHashMap::default();
-        let mut broken_by = |pod: PodId| {
-            let mut broken = None;
-            let has_labels = !self.pod.cluster.template_of(pod).pod.labels.is_empty();
-            for (id, status) in self.pod.cluster.budgets_of(pod) {
-                if has_labels && status.budget.selector.as_ref().is_some_and(|selector| !selector.is_empty()) {
-                    let drawn = drawn.entry(id).or_default();
-                    *drawn += 1;
-                    broken = broken.or((*drawn > status.allowed()).then_some(id));
-                }
-            }
-            broken
-        };
-        pods.iter().map(|&pod| (pod, broken_by(pod))).collect()
+    /// Follows `filterPodsWithPDBViolation`, to which no budget selects a pod without labels.
+    fn draw(&self, pod: &Resident<'_>, drawn: &mut Drawn) -> Option<BudgetId> {
+        let cluster = self.pod.cluster;
+        if pod.template.has_labels { cluster.budgets.draw(cluster.template_id(pod.id), drawn) } else { None }
     }
 
     /// Puts a pod on the copy of its node (`sign` 1) or takes it off (-1).
-    fn shift(&mut self, copy: &mut NodeInfo<'_>, pod: PodId, sign: i64) {
-        let template = self.pod.cluster.template_of(pod);
+    fn shift(&mut self, copy: &mut NodeInfo<'_>, &Resident { id, template, .. }: &Resident<'_>, sign: i64) {
         copy.resources.shift(&template.requests, sign);
-        // Upstream keeps a set, so a port that two pods hold is free once either has gone.
-        copy.ports.retain(|taken| !template.ports.contains(taken));
-        if sign > 0 {
-            copy.ports.extend_from_slice(&template.ports);
+        if !template.ports.is_empty() {
+            // Upstream keeps a set, so a port that two pods hold is free once either has gone.
+            copy.ports.retain(|taken| !template.ports.contains(taken));
+            if sign > 0 {
+                copy.ports.extend_from_slice(&template.ports);
+            }
         }
-        self.filters.iter_mut().for_each(|filter| filter.shift(self.pod.cluster, pod, sign));
+        self.filters.iter_mut().for_each(|filter| filter.shift(self.pod.cluster, id, sign));
+    }
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #[test]
+    fn no_node_that_is_passed_over_would_do_less_harm(workloads in super::testing::crowd()) {
+        super::testing::simulate_crowd(&workloads, |super::Simulation { mut cluster, .. }| {
+            for template in 0..cluster.templates.all.len() {
+                let mut cycle = Cycle::start(&mut cluster, template, &super::Slot::Only, None);
+                let mut all = Vec::new();
+                for node in cycle.nodes() {
+                    let is_resolvable = cycle.filter(node).is_err_and(|it| it.is_resolvable(cycle.pod.cluster.features()));
+                    let (copy, lower) = cycle.without_lower_pods(node);
+                    if is_resolvable && cycle.filter(&copy).is_ok() {
+                        all.push(cycle.select_victims(copy, lower));
+                    } else {
+                        cycle.restore(&lower);
+                    }
+                }
+                let plain = all.into_iter().min_by_key(|candidate| cycle.harm(candidate));
+                assert_eq!(cycle.preempt().map(|it| it.victims), plain.map(|it| it.victims));
+            }
+        });
     }
 }

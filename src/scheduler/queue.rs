@@ -159,23 +159,22 @@ impl<'a> Queue<'_, 'a> {
             Some(_) if feasible.len() > 1 && node_affinity::breaks_scoring(spec) => {
                 return Err(PendingReason::ScoringFails);
             }
-            Some(node) => Ok(Candidate { node, victims: Vec::new(), reprieved: Vec::new() }),
-            None => cycle.post_filter(),
+            Some(node) => Some(Candidate { node, victims: Vec::new(), reprieved: Vec::new() }),
+            None => cycle.preempt(),
         };
         drop(cycle);
-        match found {
-            Ok(candidate) => {
-                self.evict_victims(pod, &candidate);
-                self.commit(batch, candidate.node, &feasible);
-            }
-            Err(why) if pinned.is_some() => return Err(why),
-            Err(why) => {
-                let NewNode { id, daemon_pods: (bound, unbound) } =
-                    autoscaler::grow(self.cluster, batch, self.growth).ok_or(why)?;
-                self.commit(batch, id, &[]);
-                bound.iter().for_each(|pod| self.record(pod, id, &[id]));
-                unbound.into_iter().for_each(|pod| self.push(pod));
-            }
+        if let Some(candidate) = found {
+            self.evict_victims(pod, &candidate);
+            self.commit(batch, candidate.node, &feasible);
+        } else if pinned.is_none()
+            && let Some(NewNode { id, daemon_pods: (bound, unbound) }) =
+                autoscaler::grow(self.cluster, batch, self.growth)
+        {
+            self.commit(batch, id, &[]);
+            bound.iter().for_each(|pod| self.record(pod, id, &[id]));
+            unbound.into_iter().for_each(|pod| self.push(pod));
+        } else {
+            return Err(Cycle::start_unscored(self.cluster, batch.template, &batch.first, pinned).pending_reason());
         }
         Ok(())
     }
@@ -208,7 +207,7 @@ impl<'a> Queue<'_, 'a> {
         }
         let describe = |&(pod, budget): &PotentialVictim| Victim {
             pod: self.cluster.pod_ref(pod),
-            budget: budget.map(|budget| self.cluster.budgets()[budget.0].budget),
+            budget: budget.map(|budget| self.cluster.budgets.status(budget).budget),
         };
         self.result.preemptions.push(Preemption {
             preemptor,

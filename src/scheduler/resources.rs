@@ -215,10 +215,29 @@ impl NodeResources {
         requests.amounts().all(|(id, amount)| id == FIXED - 1 || amount <= self.meter(id).allocatable)
     }
 
+    /// No fewer of the `residents` than this make room for the requests.
+    pub fn fewest_to_evict<'r>(
+        &self,
+        requests: &PodRequests,
+        residents: impl Iterator<Item = &'r PodRequests>,
+    ) -> usize {
+        let largest = residents.fold([1; FIXED], |most, pod| std::array::from_fn(|id| most[id].max(pod.fixed[id])));
+        let needed = |id: ResourceId| {
+            let Meter { allocatable, used } = self.fixed[id];
+            let lacking = requests.fixed[id].saturating_add(used).saturating_sub(allocatable).max(0);
+            lacking.unsigned_abs().div_ceil(largest[id].unsigned_abs()) as usize
+        };
+        let for_others = usize::from(!self.fits(requests));
+        (0..FIXED).filter(|&id| requests.fixed[id] > 0).map(needed).fold(for_others, usize::max)
+    }
+
     /// A pod arrives (`sign` 1) or leaves (-1). Wrapping keeps the two exact inverses.
     pub fn shift(&mut self, requests: &PodRequests, sign: i64) {
-        for (id, amount) in requests.amounts() {
-            let meter = if id < FIXED { &mut self.fixed[id] } else { &mut self.others[id - FIXED] };
+        for (meter, amount) in self.fixed.iter_mut().zip(requests.fixed) {
+            meter.used = meter.used.wrapping_add(sign * amount.max(0));
+        }
+        for &(id, amount) in &requests.others {
+            let meter = &mut self.others[id - FIXED];
             meter.used = meter.used.wrapping_add(sign * amount);
         }
         for (used, amount) in self.non_zero_requests.iter_mut().zip(requests.resident) {

@@ -21,7 +21,7 @@ pub fn add_spare_node(cluster: &mut Cluster<'_>, node: Node) -> NodeId {
 pub fn rejection_by(cluster: &mut Cluster<'_>, pod: &PodRef<'_>, nodes: &[NodeId]) -> Option<FitError> {
     let mut error = FitError::default();
     if let Some(template) = cluster.templates.current(pod.workload.id) {
-        let cycle = Cycle::start(cluster, template, &pod.slot, None);
+        let cycle = Cycle::start_unscored(cluster, template, &pod.slot, None);
         for node in nodes {
             cycle.record(&cycle.pod.cluster.nodes[node.index()], &mut error)?;
         }

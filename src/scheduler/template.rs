@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::intern::Interner;
 use super::resources::PodRequests;
@@ -30,6 +30,9 @@ pub(super) struct Template<'a> {
     /// Shared by templates with the same requests.
     pub size: usize,
     pub ports: Vec<HostPort>,
+    /// Its priority as a possible victim. A pod of unknown priority is never one.
+    pub priority: i32,
+    pub has_labels: bool,
     pub hard_spread: Vec<SpreadRule>,
     pub soft_spread: Vec<SpreadRule>,
     pub affinity: AffinityRules,
@@ -223,6 +226,8 @@ impl Compiler {
             size: self.sizes.id(requests.clone()),
             requests,
             ports: spec.host_ports().map(|port| port.value).collect(),
+            priority: pod.priority_value().unwrap_or(i32::MAX),
+            has_labels: !pod.labels.is_empty(),
             affinity,
             feeds,
             feeds_while_live: Vec::new(),
@@ -296,7 +301,11 @@ impl Compiler {
 /// For each workload, the conjunction of the selectors of the Services that match it.
 fn service_selectors(admitted: &AdmittedBundle<'_>) -> FxHashMap<WorkloadId, Selector> {
     let mut selectors: FxHashMap<_, Selector> = FxHashMap::default();
+    let mut seen = FxHashSet::default();
     for service in admitted.services.applied().filter(|service| !service.selector.is_empty()) {
+        if !seen.insert((&service.meta.id.namespace, &service.body.selector)) {
+            continue;
+        }
         let selector = Selector::of(&service.selector);
         for workload in admitted.select(&Namespaces::only(&service.meta.id.namespace), &selector) {
             selectors.entry(workload.id).or_default().requirements.extend_from_slice(&selector.requirements);

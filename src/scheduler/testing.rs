@@ -1,5 +1,6 @@
 //! A small cluster on which the plugins are tested.
 
+use proptest::strategy::Strategy;
 use serde_json::{Value, json};
 
 use super::{FilterReason, PodRef, Simulation, Slot, diagnose};
@@ -83,6 +84,10 @@ pub fn simulate(pods: &[String], test: impl FnOnce(Simulation<'_>)) {
     items.extend([RESIDENT].into_iter().chain(pods.iter().map(String::as_str)).zip(0..).map(|(own, at)| pod(at, own)));
     items.iter_mut().for_each(|item| item["apiVersion"] = json!("v1"));
     items.extend(serde_yaml::from_str::<Vec<Value>>(STORAGE).unwrap().into_iter().map(storage));
+    simulate_objects(items, test);
+}
+
+pub fn simulate_objects(items: Vec<Value>, test: impl FnOnce(Simulation<'_>)) {
     let folder = tempfile::tempdir().unwrap();
     let list = json!({"apiVersion": "v1", "kind": "List", "items": items});
     std::fs::write(folder.path().join("all.json"), list.to_string()).unwrap();
@@ -91,6 +96,51 @@ pub fn simulate(pods: &[String], test: impl FnOnce(Simulation<'_>)) {
     let inputs = Inputs { paths: vec!["all.json".into()], ..Inputs::default() };
     let project = Project::load(&mut sources, config, &inputs).unwrap();
     test(Simulation::run(&AdmittedBundle::admit(&project.bundles()[0]), false));
+}
+
+/// The replicas, the priority, whether a budget keeps all but one pod, and the further fields of a Deployment.
+pub type Workload = (u32, u32, bool, String);
+
+/// Deployments that crowd the nodes of [`simulate_crowd`]. `SELF` stands for the selector of their own pods.
+pub fn crowd() -> impl Strategy<Value = Vec<Workload>> {
+    let constraints = [
+        "ports: [{containerPort: 1, hostPort: 80}]",
+        "spread: {labelSelector: SELF}",
+        "spread: {topologyKey: kubernetes.io/hostname, labelSelector: SELF}",
+        "antiTerm: {topologyKey: kubernetes.io/hostname, labelSelector: SELF}",
+        "antiTerm: {topologyKey: zone, labelSelector: SELF}",
+        "podTerm: {topologyKey: zone, labelSelector: SELF}",
+        "antiTerm: {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: w0}}}",
+    ];
+    let fields =
+        (1..9, 1..9, proptest::sample::subsequence(constraints.to_vec(), 0..3)).prop_map(|(cpu, memory, own)| {
+            format!("resources: {{requests: {{cpu: {cpu}00m, memory: {memory}Mi}}}}, {}", own.join(", "))
+        });
+    proptest::collection::vec((1..9_u32, 0..3_u32, proptest::bool::ANY, fields), 4..12)
+}
+
+/// Places them on seven nodes of unequal sizes in three zones.
+pub fn simulate_crowd(workloads: &[Workload], test: impl FnOnce(Simulation<'_>)) {
+    let node = |at: u32| {
+        let metadata = json!({"name": format!("n{at}"), "labels": {"zone": format!("z{}", at % 3)}});
+        let allocatable = json!({"cpu": 1 + at % 2, "memory": "24Mi", "pods": 6});
+        json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": {"allocatable": allocatable}})
+    };
+    let class = |at: u32| json!({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": format!("p{at}")}, "value": at});
+    let mut items: Vec<_> = (0..7).map(node).chain((0..3).map(class)).collect();
+    for (at, (replicas, priority, has_budget, fields)) in workloads.iter().enumerate() {
+        let (name, selector) = (format!("w{at}"), json!({"matchLabels": {"app": format!("w{at}")}}));
+        let fields = format!("labels: {{app: {name}}}, priorityClassName: p{priority}, {fields}");
+        let pod = pod(at, &fields.replace("SELF", &selector.to_string()));
+        let template = json!({"metadata": {"labels": pod["metadata"]["labels"]}, "spec": pod["spec"]});
+        let spec = json!({"replicas": replicas, "selector": selector, "template": template});
+        items.push(json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": spec}));
+        if *has_budget {
+            let spec = json!({"maxUnavailable": 1, "selector": selector});
+            items.push(json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": {"name": name}, "spec": spec}));
+        }
+    }
+    simulate_objects(items, test);
 }
 
 /// Each row has the fields of a pod, a reason, and the names of the nodes that give it that reason.

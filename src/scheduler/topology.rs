@@ -18,28 +18,49 @@ pub(super) const NO_DOMAIN: usize = 0;
 pub(super) struct Topology {
     values: Interner<Str>,
     domains: Vec<u32>,
-    /// Whether some node may lack the key. This and the next stay set when a what-if removes its nodes again.
+    /// How many nodes each domain has.
+    members: Vec<u32>,
+    /// How many domains have a node.
+    inhabited: usize,
+    /// Whether some node may lack the key. It stays set when a what-if removes its nodes again.
     pub has_gaps: bool,
-    has_shared_domains: bool,
 }
 
 impl Topology {
     pub fn add_node(&mut self, value: Option<&str>) {
-        let known = self.values.len();
         let domain = value.map_or(NO_DOMAIN, |value| self.values.id(value.into()) + 1);
-        self.has_gaps |= domain == NO_DOMAIN;
-        self.has_shared_domains |= self.values.len() == known;
         self.domains.push(domain as u32);
+        self.join(domain);
     }
 
     /// The node keeps its number, and belongs to no domain from now on.
     pub fn forget_node(&mut self, node: NodeId) {
+        self.leave(self.domain(node));
         self.domains[node.index()] = NO_DOMAIN as u32;
-        self.has_gaps = true;
+        self.join(NO_DOMAIN);
     }
 
     pub fn remove_last_node(&mut self) {
-        self.domains.pop();
+        if let Some(domain) = self.domains.pop() {
+            self.leave(domain as usize);
+        }
+    }
+
+    fn join(&mut self, domain: usize) {
+        self.members.resize(self.size(), 0);
+        self.inhabited += usize::from(self.members[domain] == 0);
+        self.members[domain] += 1;
+        self.has_gaps |= domain == NO_DOMAIN;
+    }
+
+    fn leave(&mut self, domain: usize) {
+        self.members[domain] -= 1;
+        self.inhabited -= usize::from(self.members[domain] == 0);
+    }
+
+    /// Whether two nodes have the same value, or both lack the key.
+    pub fn has_shared_domains(&self) -> bool {
+        self.inhabited < self.domains.len()
     }
 
     pub fn domain(&self, node: NodeId) -> usize {
@@ -66,7 +87,7 @@ impl Topology {
 
     /// How many domains the nodes are in. Those without the key make one more.
     pub fn count_domains(&self, nodes: &[NodeId]) -> usize {
-        if !self.has_shared_domains {
+        if !self.has_shared_domains() {
             return nodes.len();
         }
         self.domains_of(nodes.iter().copied()).into_iter().filter(|&is_held| is_held).count()

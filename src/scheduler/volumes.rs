@@ -5,7 +5,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::template::Template;
 use super::{NodeId, PodId, Slot};
 use crate::admission::AdmittedWorkload;
-use crate::admission::storage::{AdmittedClaim, ClaimId, ClaimStatus, Class, PodClaim, Storage, VolumeId};
+use crate::admission::storage::{
+    AdmittedClaim, ClaimId, ClaimStatus, Class, PodClaim, SpareSet, Storage, VolumeId, Volumes,
+};
 use crate::inventory::Node;
 use crate::manifest::{CsiVolume, Labels, PodVolume};
 
@@ -115,6 +117,8 @@ pub(super) struct PodVolumes<'a> {
 pub(super) struct VolumeState<'a> {
     bindings: FxHashMap<ClaimKey, Binding>,
     taken: FxHashSet<VolumeId>,
+    /// For each set, the index of its first member that is not taken.
+    first_free: FxHashMap<SpareSet, usize>,
     pods: FxHashMap<PodId, PodVolumes<'a>>,
     /// How many pods use each claim.
     users: FxHashMap<ClaimKey, u32>,
@@ -162,17 +166,28 @@ impl<'a> VolumeState<'a> {
         self.taken.contains(&volume)
     }
 
-    pub fn bind_claim(&mut self, key: ClaimKey, binding: Binding) {
-        self.unbind_claim(key);
+    pub fn first_free(&self, set: SpareSet) -> usize {
+        self.first_free.get(&set).copied().unwrap_or(0)
+    }
+
+    pub fn bind_claim(&mut self, volumes: &Volumes<'_>, key: ClaimKey, binding: Binding) {
+        self.unbind_claim(volumes, key);
         if let Binding::Volume(id) = binding {
             self.taken.insert(id);
+            if let Some((set, _)) = volumes[id].spare {
+                let first = self.first_free.entry(set).or_default();
+                *first += volumes.members(set)[*first..].iter().take_while(|id| self.taken.contains(id)).count();
+            }
         }
         self.bindings.insert(key, binding);
     }
 
-    pub fn unbind_claim(&mut self, key: ClaimKey) {
+    pub fn unbind_claim(&mut self, volumes: &Volumes<'_>, key: ClaimKey) {
         if let Some(Binding::Volume(id)) = self.bindings.remove(&key) {
             self.taken.remove(&id);
+            if let Some((set, index)) = volumes[id].spare {
+                self.first_free.entry(set).and_modify(|first| *first = index.min(*first));
+            }
         }
     }
 

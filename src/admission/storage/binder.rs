@@ -84,6 +84,7 @@ pub(super) fn bind(storage: &mut Storage<'_>, is_complete: bool) {
         binder.bind_instances(id);
         binder.bind(id);
     }
+    binder.storage.volumes.index_spare();
     let storage = &*binder.storage;
     let wanted_classes = storage.claims().map(|(_, claim)| claim.class_name.name).collect();
     let has_unknown_volume = storage.volumes.iter().any(|(_, volume)| volume.is_unresolved);

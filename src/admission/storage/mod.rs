@@ -16,7 +16,7 @@ pub use self::charges::{ClaimLimit, ClaimRefusal, RefusalCause};
 pub use self::claim::{AdmittedClaim, ClaimId, ClaimOrigin, ClaimStatus, PodClaim, Target, VolumeDoubt};
 pub use self::class::{Class, ClassName, ClassSource};
 pub use self::drivers::{Drivers, Reach};
-pub use self::volumes::{Volume, VolumeId, Volumes};
+pub use self::volumes::{SpareSet, Volume, VolumeId, Volumes};
 use super::{AdmittedBundle, AdmittedWorkload, Part, Reason, Rejection, Stage, WorkloadId};
 use crate::manifest::{Backend, Claim, Controller};
 use crate::source::Span;
@@ -139,8 +139,7 @@ impl<'a> Storage<'a> {
             ClaimStatus::Unknown(doubt) => Some(doubt),
             ClaimStatus::Bound(id) => self.volumes[id].is_place_unknown.then_some(VolumeDoubt::NodeLabels),
             ClaimStatus::Provisioned | ClaimStatus::WaitsForPod => {
-                let mut free = self.volumes.unclaimed(claim.class_name.name);
-                if free.any(|(_, volume)| volume.is_place_unknown) {
+                if self.volumes.has_spare_of_unknown_place(claim.class_name.name) {
                     return Some(VolumeDoubt::NodeLabels);
                 }
                 claim.class?.doubt

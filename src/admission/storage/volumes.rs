@@ -2,10 +2,10 @@
 
 use std::ops::Index;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ClaimId;
 use super::topology::{self, ByLabel, StatedLabels};
+use super::{AdmittedClaim, ClaimId};
 use crate::inventory::Node;
 use crate::manifest::{Backend, CsiVolume, Label, Object, Operator, PersistentVolume, Requirement, Stored, keys};
 use crate::project::Bundle;
@@ -22,6 +22,10 @@ const ZONE_LABELS: [(&str, &str); 4] = [
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct VolumeId(usize);
 
+/// The volumes of one class that the binder has left for the scheduler, and that admit the same nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SpareSet(usize);
+
 #[derive(Debug)]
 pub struct Volume<'a> {
     pub stored: Stored<'a, PersistentVolume>,
@@ -31,6 +35,8 @@ pub struct Volume<'a> {
     pub(super) is_unresolved: bool,
     /// Whether the inventory cannot decide its node affinity, so that it counts as admitting every node.
     pub(super) is_place_unknown: bool,
+    /// If the binder has left it for the scheduler, its set and its index there.
+    pub spare: Option<(SpareSet, usize)>,
 }
 
 impl<'a> Volume<'a> {
@@ -97,8 +103,14 @@ pub struct Volumes<'a> {
     all: Vec<Volume<'a>>,
     by_name: FxHashMap<&'a str, VolumeId>,
     by_class: FxHashMap<&'a str, Vec<VolumeId>>,
-    /// Those without a `claimRef`, by class: as a list, and by host.
-    unreserved: FxHashMap<&'a str, (Vec<VolumeId>, ByLabel<'a, VolumeId>)>,
+    /// Those without a `claimRef`, by class. Once the binder is done, only those that it has left.
+    unreserved: FxHashMap<&'a str, Vec<VolumeId>>,
+    /// The members of each set, the smallest first.
+    spare: Vec<Vec<VolumeId>>,
+    /// The sets by class, and by host.
+    spare_by_host: FxHashMap<&'a str, ByLabel<'a, SpareSet>>,
+    /// The classes that have a spare volume whose place is unknown.
+    of_unknown_place: FxHashSet<&'a str>,
     /// Those with a `claimRef`, by the name in it.
     reserved: FxHashMap<&'a str, Vec<VolumeId>>,
     /// Those that a VolumeAttachment holds to each node.
@@ -141,22 +153,47 @@ impl<'a> Volumes<'a> {
     fn add(&mut self, stored: Stored<'a, PersistentVolume>, labels: &StatedLabels<'_>) {
         let (id, class) = (VolumeId(self.all.len()), stored.body.class.as_str());
         let is_unresolved = stored.terms.is_unresolved || stored.meta.fatal_problem().is_some();
-        let volume =
-            Volume { stored, claim: None, is_unresolved, is_place_unknown: !labels.decide(&stored.node_terms) };
+        let is_place_unknown = !labels.decide(&stored.node_terms);
+        let volume = Volume { stored, claim: None, is_unresolved, is_place_unknown, spare: None };
         self.by_name.insert(volume.name(), id);
         self.by_class.entry(class).or_default().push(id);
         if let Some(reference) = &stored.body.claim_ref {
             self.reserved.entry(&reference.name).or_default().push(id);
         } else {
-            let (list, by_host) = self.unreserved.entry(class).or_default();
-            list.push(id);
-            by_host.insert(id, if volume.is_place_unknown { None } else { volume.hosts() });
+            self.unreserved.entry(class).or_default().push(id);
         }
         self.all.push(volume);
     }
 
     pub(super) fn give(&mut self, id: VolumeId, claim: ClaimId) {
         self.all[id.0].claim = Some(claim);
+    }
+
+    /// Sorts what the binder has left into sets.
+    pub(super) fn index_spare(&mut self) {
+        let mut sets = FxHashMap::default();
+        for (&class, ids) in &mut self.unreserved {
+            ids.retain(|id| self.all[id.0].is_unclaimed());
+            let mut by_size = ids.clone();
+            by_size.sort_by_key(|id| *self.all[id.0].stored.terms.size);
+            for id in by_size {
+                let volume = &mut self.all[id.0];
+                let terms = (!volume.is_place_unknown).then_some(&volume.stored.body.node_terms);
+                let set = *sets.entry((class, terms)).or_insert_with(|| {
+                    let set = SpareSet(self.spare.len());
+                    self.spare.push(Vec::new());
+                    self.spare_by_host.entry(class).or_default().insert(set, terms.and(volume.hosts()));
+                    set
+                });
+                volume.spare = Some((set, self.spare[set.0].len()));
+                self.spare[set.0].push(id);
+                self.of_unknown_place.extend(volume.is_place_unknown.then_some(class));
+            }
+        }
+    }
+
+    pub(super) fn has_spare_of_unknown_place(&self, class: &str) -> bool {
+        self.of_unknown_place.contains(class)
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (VolumeId, &Volume<'a>)> {
@@ -194,17 +231,25 @@ impl<'a> Volumes<'a> {
         &'s self,
         class: &str,
     ) -> impl Iterator<Item = (VolumeId, &'s Volume<'a>)> + Clone + use<'s, 'a> {
-        self.listed(self.unreserved.get(class).map(|(list, _)| list)).filter(|(_, volume)| volume.is_unclaimed())
+        self.listed(self.unreserved.get(class)).filter(|(_, volume)| volume.is_unclaimed())
     }
 
-    /// As [`unclaimed`](Self::unclaimed), of those that admit the node.
-    pub fn unclaimed_on<'s>(
-        &'s self,
-        class: &str,
-        node: &'s Node,
-    ) -> impl Iterator<Item = (VolumeId, &'s Volume<'a>)> + use<'s, 'a> {
-        let near = self.unreserved.get(class).into_iter().flat_map(|(_, by_host)| by_host.near(&node.labels));
-        near.map(|id| (id, &self[id])).filter(|(_, volume)| volume.is_unclaimed() && volume.admits(node))
+    /// The sets of a class that admit the node.
+    pub fn spare_on<'s>(&'s self, class: &str, node: &'s Node) -> impl Iterator<Item = SpareSet> + use<'s, 'a> {
+        let near = self.spare_by_host.get(class).into_iter().flat_map(|by_host| by_host.near(&node.labels));
+        near.filter(|set| self[self.spare[set.0][0]].admits(node))
+    }
+
+    /// The smallest first.
+    pub fn members(&self, set: SpareSet) -> &[VolumeId] {
+        &self.spare[set.0]
+    }
+
+    /// Those members from the index `first` on that would serve the claim, the smallest first.
+    pub fn matching(&self, set: SpareSet, first: usize, claim: &AdmittedClaim<'_>) -> impl Iterator<Item = VolumeId> {
+        let rest = &self.members(set)[first..];
+        let too_small = rest.partition_point(|&id| *self[id].stored.terms.size < *claim.spec.terms.size);
+        rest[too_small..].iter().copied().filter(move |&id| self[id].mismatch(claim).is_none())
     }
 
     pub fn attached_to<'s>(&'s self, node: &str) -> impl Iterator<Item = &'a CsiVolume> + use<'s, 'a> {

@@ -95,9 +95,9 @@ impl<'c> VolumeBinding<'c> {
         if let Some(id) = claim.reserved.filter(|&id| is_free(id)) {
             return volumes[id].admits(node).then_some(id);
         }
-        let near = volumes.unclaimed_on(claim.class_name.name, node);
-        let matching = near.filter(|&(id, volume)| is_free(id) && volume.mismatch(claim).is_none());
-        matching.min_by_key(|&(id, volume)| (*volume.stored.terms.size, id)).map(|(id, _)| id)
+        let smallest = |set| volumes.matching(set, self.state.first_free(set), claim).find(|&id| is_free(id));
+        let each = volumes.spare_on(claim.class_name.name, node).filter_map(smallest);
+        each.min_by_key(|&id| (*volumes[id].stored.terms.size, id))
     }
 
     /// For each claim that waits, the volume that it would take on this node, or none if one would be provisioned.

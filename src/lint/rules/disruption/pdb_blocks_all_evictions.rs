@@ -9,7 +9,7 @@ pub const RULE: Rule =
 fn check(model: &Model<'_>, report: &mut Report) {
     for scope in BudgetScope::checked(model).filter(|scope| scope.budget.selector.is_some()) {
         let Some(label) = why_blocked(&scope) else { continue };
-        let replicas = scope.lasting().filter_map(|workload| {
+        let replicas = scope.covered.lasting().filter_map(|workload| {
             let least = workload.scale.least()?;
             let minimum = workload.scale.autoscaler.and_then(|autoscaler| autoscaler.min_replicas);
             let span = minimum.map_or(workload.scale_span(), |minimum| minimum.span);
@@ -26,7 +26,7 @@ fn check(model: &Model<'_>, report: &mut Report) {
 
 fn why_blocked(scope: &BudgetScope<'_>) -> Option<String> {
     let (pods, demand) = scope.at_rest()?;
-    if pods == 0 && !scope.selected.is_empty() {
+    if pods == 0 && !scope.covered.all.is_empty() {
         return None;
     }
     match (scope.budget.max_unavailable.as_deref(), scope.budget.min_available.as_deref(), demand) {

@@ -5,9 +5,7 @@ pub const RULE: Rule = rule!("pdb-blocks-unhealthy-pods", Disruption, Advice, Bu
 
 fn check(model: &Model<'_>, report: &mut Report) {
     for scope in BudgetScope::checked(model).filter(|scope| !scope.budget.always_evicts_unhealthy) {
-        if scope.lasting().next().is_none()
-            || scope.lasting().any(|workload| workload.controller() == Controller::StatefulSet)
-        {
+        if !scope.covered.has_lasting || scope.covered.has_lasting_stateful_set {
             continue;
         }
         let meta = scope.budget.meta;

@@ -1,4 +1,6 @@
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scope::BudgetScope;
 use crate::lint::rules::prelude::*;
@@ -9,9 +11,13 @@ pub const RULE: Rule = rule!("pdb-missing", Disruption, Advice, Bundle(check));
 fn check(model: &Model<'_>, report: &mut Report) {
     // For each selected workload, the place of a budget that lets all its pods go; none if any holds some back.
     let mut lax = FxHashMap::default();
+    let mut seen = FxHashSet::default();
     for scope in model.admitted.budgets.all().filter_map(|budget| BudgetScope::of(budget, model)) {
         let lets_all_go = scope.at_rest().is_some_and(|(pods, demand)| demand.allowed(pods) >= pods);
-        for workload in &scope.selected {
+        if scope.covered.all.is_empty() || !seen.insert((Arc::as_ptr(&scope.covered), lets_all_go)) {
+            continue;
+        }
+        for workload in &scope.covered.all {
             let span = lax.entry(workload.id).or_insert(Some(scope.amount_span()));
             if !lets_all_go {
                 *span = None;

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scope::BudgetScope;
@@ -8,18 +10,32 @@ pub const RULE: Rule = rule!("pdb-overlap", Disruption, Warning, Bundle(check));
 fn check(model: &Model<'_>, report: &mut Report) {
     let scopes: Vec<_> = model.admitted.budgets.all().filter_map(|budget| BudgetScope::of(budget, model)).collect();
     let checked: FxHashSet<_> = model.admitted.budgets.checked().map(|budget| budget.meta.span).collect();
-    let (mut first_scope, mut reported) = (FxHashMap::default(), FxHashSet::default());
-    for (scope, workload) in scopes.iter().flat_map(|scope| scope.lasting().map(move |workload| (scope, workload))) {
-        let first: &BudgetScope<'_> = first_scope.entry(workload.id).or_insert(scope);
-        let (own, other) = if checked.contains(&scope.budget.meta.span) { (scope, first) } else { (first, scope) };
-        let (meta, twin) = (own.budget.meta, other.budget.meta);
-        if meta.id != twin.id && checked.contains(&meta.span) && reported.insert(meta.span) {
-            let message = format!("two budgets select {workload}, so its pods cannot be evicted at all");
-            report
-                .add(meta, own.selector_span(), message)
-                .label(format!("`{}` selects them", meta.id.name))
-                .also(other.selector_span(), format!("and so does `{}`", twin.id.name))
-                .help("narrow one selector, or remove one budget. The eviction API answers 500, whatever they allow.");
+    let (mut first_scope, mut rivals, mut reported) =
+        (FxHashMap::default(), FxHashMap::default(), FxHashSet::default());
+    for (index, scope) in scopes.iter().enumerate() {
+        // Each budget that is the first to select one of these workloads, with the first such workload.
+        let rivals: &Vec<_> = rivals.entry(Arc::as_ptr(&scope.covered)).or_insert_with(|| {
+            let mut seen = FxHashSet::default();
+            let each = scope.covered.lasting().map(|it| (*first_scope.entry(it.id).or_insert(index), it));
+            each.filter(|&(first, _)| seen.insert(first)).collect()
+        });
+        let is_checked = checked.contains(&scope.budget.meta.span);
+        for &(first, workload) in rivals {
+            let (own, other) = if is_checked { (scope, &scopes[first]) } else { (&scopes[first], scope) };
+            let (meta, twin) = (own.budget.meta, other.budget.meta);
+            if meta.id != twin.id && checked.contains(&meta.span) && reported.insert(meta.span) {
+                let message = format!("two budgets select {workload}, so its pods cannot be evicted at all");
+                report
+                    .add(meta, own.selector_span(), message)
+                    .label(format!("`{}` selects them", meta.id.name))
+                    .also(other.selector_span(), format!("and so does `{}`", twin.id.name))
+                    .help(
+                        "narrow one selector, or remove one budget. The eviction API answers 500, whatever they allow.",
+                    );
+                if is_checked {
+                    break;
+                }
+            }
         }
     }
 }

@@ -26,7 +26,7 @@ const PODLESS: [&str; 12] = [
 ];
 
 fn check(model: &Model<'_>, report: &mut Report) {
-    let unmatched: Vec<_> = BudgetScope::checked(model).filter(|scope| scope.selected.is_empty()).collect();
+    let unmatched: Vec<_> = BudgetScope::checked(model).filter(|scope| scope.covered.all.is_empty()).collect();
     if unmatched.is_empty() {
         return;
     }

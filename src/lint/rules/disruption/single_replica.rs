@@ -9,8 +9,11 @@ pub const RULE: Rule = rule!("single-replica", Disruption, Advice, Bundle(check)
 
 fn check(model: &Model<'_>, report: &mut Report) {
     let admitted = model.admitted;
-    let mut reported = FxHashSet::default();
+    let (mut reported, mut seen) = (FxHashSet::default(), FxHashSet::default());
     for service in admitted.services.all().filter(|service| !service.selector.is_empty()) {
+        if !seen.insert((&service.meta.id.namespace, &service.body.selector)) {
+            continue;
+        }
         let selected = admitted.select(&Namespaces::only(&service.meta.id.namespace), &Selector::of(&service.selector));
         let is_alone = |workload: &&AdmittedWorkload<'_>| {
             workload.is_checked()

@@ -9,7 +9,7 @@ fn check(model: &Model<'_>, report: &mut Report) {
     let checked: FxHashSet<_> = model.admitted.autoscalers.checked().map(|autoscaler| autoscaler.meta.span).collect();
     for workload in model.admitted.checked().filter(|workload| !workload.only_holds_room()) {
         let Some((autoscaler, maximum)) = workload.scale.autoscaler.zip(workload.scale.peak()) else { continue };
-        let pending = model.peak(workload).into_iter().flat_map(|peak| &peak.pending);
+        let pending = model.pending_at_peak(workload).iter();
         let mut own = pending.filter(|pending| pending.workload().id == workload.id && pending.is_judged()).peekable();
         let Some(why) = own.peek().map(|&pending| &pending.why) else { continue };
         let fitting = own.fold(*maximum, |left, pending| left.saturating_sub(pending.count));

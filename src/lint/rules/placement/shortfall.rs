@@ -37,7 +37,7 @@ impl<'s> Surplus<'s> {
         let peak = workload.scale.peak().filter(|peak| **peak > room)?;
         let surplus =
             Self { workload, room, wanted: *peak, span: Some(peak.span), is_at_peak: true, is_certain: false };
-        model.peak(workload)?.pending.iter().any(Pending::is_judged).then_some(surplus)
+        model.pending_at_peak(workload).iter().any(Pending::is_judged).then_some(surplus)
     }
 
     /// `cause` completes the message.

@@ -9,7 +9,7 @@ fn check(model: &Model<'_>, report: &mut Report) {
     for autoscaler in model.admitted.vertical_autoscalers.checked().filter(is_active) {
         let meta = autoscaler.meta;
         let id = autoscaler.target.in_namespace(&meta.id.namespace);
-        let target = model.admitted.definitions_near(&id, meta).first().copied();
+        let target = model.admitted.definition_near(&id, meta);
         if target.is_some_and(|target| target.running().is_none()) {
             continue;
         }
