@@ -10,6 +10,7 @@ from typing import Any
 Json = dict[str, Any]
 
 ZONE, HOST = "topology.kubernetes.io/zone", "kubernetes.io/hostname"
+DRIVER = "ebs.csi.aws.com"
 REPLICAS = 30
 
 APPLICATION = """\
@@ -128,8 +129,40 @@ def deployment(index: int) -> Json:
     return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": labels["app"]}, "spec": spec}
 
 
+def storage_class(name: str, provisioner: str) -> Json:
+    head = {"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": name}}
+    return {**head, "provisioner": provisioner, "volumeBindingMode": "WaitForFirstConsumer"}
+
+
+def with_claims(workload: Json, class_name: str) -> Json:
+    """A Deployment as a StatefulSet, each of whose pods claims a volume."""
+    claim = {
+        "storageClassName": class_name,
+        "accessModes": ["ReadWriteOnce"],
+        "resources": {"requests": {"storage": "1Gi"}},
+    }
+    spec = {**workload["spec"], "volumeClaimTemplates": [{"metadata": {"name": "data"}, "spec": claim}]}
+    return {**workload, "kind": "StatefulSet", "spec": spec}
+
+
+def csi_node(index: int) -> Json:
+    name = node(index)["metadata"]["name"]
+    driver = {"name": DRIVER, "nodeID": name, "topologyKeys": [ZONE], "allocatable": {"count": 25}}
+    return {
+        "apiVersion": "storage.k8s.io/v1",
+        "kind": "CSINode",
+        "metadata": {"name": name},
+        "spec": {"drivers": [driver]},
+    }
+
+
+def workload(index: int) -> Json:
+    """One in seven is a StatefulSet on zonal disks."""
+    return with_claims(deployment(index), "disk") if index % 7 == 6 else deployment(index)
+
+
 def cluster(path: Path, size: int) -> Path:
-    """As many nodes as Deployments."""
-    objects = [make(index) for make in (node, deployment) for index in range(size)]
+    """As many nodes as workloads."""
+    objects = [storage_class("disk", DRIVER), *(make(i) for make in (node, csi_node, workload) for i in range(size))]
     path.write_text("\n---\n".join(json.dumps(obj, indent=1) for obj in objects))
     return path

@@ -16,7 +16,10 @@ METRIC = "scheduler_scheduling_algorithm_duration_seconds"
 
 
 def seconds_a_pod(nodes: int, deployments: int) -> float:
-    """The mean of the scheduler's own metric, once it has placed the first `deployments` of the workloads."""
+    """The mean of the scheduler's own metric, once it has placed the first `deployments` of the workloads.
+
+    Here all are Deployments, since this control plane has no provisioner. That only spares the scheduler work.
+    """
     with ControlPlane(logs_scores=False) as cluster:
 
         def metric(part: str) -> float:

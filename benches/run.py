@@ -19,6 +19,7 @@ import gitops
 import inputs
 import real_scheduler
 import renders
+import shapes
 from measure import Command, side_by_side
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -141,12 +142,19 @@ def rendering(podfit: Path, real: list[str] | None, scratch: Path) -> Iterator[R
         yield left_out(work, "flux-local and flux")
 
 
+def growth(podfit: Path, scratch: Path) -> Iterator[Row]:
+    for pair in shapes.PAIRS:
+        first, second = side_by_side(*(shapes.check(podfit, it, scratch) for it in (pair.first, pair.second)), runs=5)
+        times = second.cpu / first.cpu
+        yield Row(pair.work, f"{second.cpu:.2f} s, {times:.1f} times", f"at most {pair.goal}", times <= pair.goal)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, help="a folder of real manifests, for the comparison with trivy")
     parser.add_argument("--real-deployments", type=int, default=100, help="how many kube-scheduler places (0: none)")
     parser.add_argument(
-        "--only", choices=["files", "findings", "corpus", "clusters", "sizing", "rendering"], action="append"
+        "--only", choices=["files", "findings", "corpus", "clusters", "sizing", "rendering", "growth"], action="append"
     )
     parser.add_argument(
         "--repository", nargs=2, metavar=("FOLDER", "FILE"), help="a real one, and a file to edit in it"
@@ -165,6 +173,7 @@ def main() -> None:
             "clusters": clusters(podfit, options.real_deployments, scratch),
             "sizing": sizing(podfit, scratch),
             "rendering": rendering(podfit, options.repository, scratch),
+            "growth": growth(podfit, scratch),
         }
         for row in (row for name in options.only or parts for row in parts[name]):
             verdict = {True: "yes", False: "no", None: ""}[row.is_met]
