@@ -27,6 +27,9 @@ impl BudgetStatus<'_> {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+pub(super) struct GroupId(u32);
+
 /// The budgets of a namespace that have one selector, and so count the same pods.
 #[derive(Debug)]
 struct Group {
@@ -40,6 +43,8 @@ struct Compiled<'a> {
     /// Each with the index of its group.
     budgets: Vec<(Stored<'a, Budget>, BudgetDemand, usize)>,
     groups: Vec<Group>,
+    /// By group, how many healthy pods preemption must leave to break none of its budgets.
+    floors: Vec<Option<u32>>,
     /// The groups that select each template.
     of_template: Vec<Vec<usize>>,
 }
@@ -88,6 +93,16 @@ impl<'a> Budgets<'a> {
         ids.into_iter().map(|&id| self.status(id)).collect()
     }
 
+    pub fn first_group(&self, template: TemplateId) -> Option<GroupId> {
+        self.compiled.of_template[template].first().map(|&group| GroupId(group as u32))
+    }
+
+    /// Whether preempting that many of the group's pods breaks a budget.
+    pub fn is_broken_by(&self, GroupId(group): GroupId, pods: u32) -> bool {
+        let group = group as usize;
+        self.compiled.floors[group].is_some_and(|floor| pods > self.healthy[group].saturating_sub(floor))
+    }
+
     /// Takes one more pod of the template, and returns the first budget that this breaks.
     pub fn draw(&self, template: TemplateId, Drawn(drawn): &mut Drawn) -> Option<BudgetId> {
         let broken = |&group: &usize| {
@@ -96,6 +111,9 @@ impl<'a> Budgets<'a> {
                 drawn.len() - 1
             });
             drawn[at].1 += 1;
+            if !self.is_broken_by(GroupId(group as u32), drawn[at].1) {
+                return None;
+            }
             self.compiled.groups[group].distinct.iter().copied().find(|&id| drawn[at].1 > self.status(id).allowed())
         };
         self.compiled.of_template[template].iter().filter_map(broken).min()
@@ -138,7 +156,9 @@ impl<'a> Compiled<'a> {
             }
             budgets.push((budget, demand, group));
         }
-        Self { budgets, groups, of_template }
+        let floor = |id: &BudgetId| u32::MAX - budgets[id.0].1.allowed(u32::MAX);
+        let floors = groups.iter().map(|group| group.distinct.iter().map(floor).max()).collect();
+        Self { budgets, groups, floors, of_template }
     }
 }
 

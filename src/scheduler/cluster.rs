@@ -529,6 +529,7 @@ impl<'a> Cluster<'a> {
             }
         }
         let state = &mut self.nodes[node.index()];
+        state.evictable.take();
         let arrivals = if presence > 0 { std::slice::from_ref(&pod) } else { state.pods.as_slice() };
         if presence < 0 {
             (state.ports, state.lowest_priority) = (Vec::new(), i32::MAX);

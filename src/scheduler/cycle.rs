@@ -84,7 +84,7 @@ impl<'c> Cycle<'c> {
             error.add_further(further);
         }
         if let FilterReason::Insufficient { .. } = reason {
-            self.pod.cluster.shortages(self.pod.template, node).for_each(|name| error.add_shortage(name));
+            self.pod.cluster.shortages(self.pod.template, node).for_each(|name| error.add_shortage(1, name));
         }
         let features = self.pod.cluster.features();
         if let Some(words) = reason.older_wording(features) {
@@ -97,6 +97,25 @@ impl<'c> Cycle<'c> {
             error.add_taint(taint);
         }
         Some(reason)
+    }
+
+    /// As [`record`](Self::record) for every node. Those that are merely full, which most are, are counted in bulk.
+    pub fn record_all(&self, error: &mut FitError) -> Vec<(&'c NodeInfo<'c>, FilterReason)> {
+        const FULL: FilterReason = FilterReason::Insufficient { exceeds_allocatable: false };
+        let names = &self.pod.cluster.templates.resources;
+        let (mut rejecting, mut full, mut short) = (Vec::with_capacity(self.nodes().len()), 0, vec![0; names.len()]);
+        for node in self.nodes() {
+            if self.filter(node) == Err(FULL) {
+                full += 1;
+                node.resources.shortages(&self.pod.template.requests).for_each(|id| short[id] += 1);
+                rejecting.push((node, FULL));
+            } else {
+                rejecting.extend(self.record(node, error).map(|reason| (node, reason)));
+            }
+        }
+        error.add(full, FULL);
+        names.iter().zip(short).for_each(|(name, nodes)| error.add_shortage(nodes, name));
+        rejecting
     }
 
     /// The node with the highest score. Of equals it is the first by name, where Kubernetes draws lots.

@@ -6,6 +6,7 @@ mod cluster;
 mod cycle;
 mod domains;
 mod eligibility;
+mod evictable;
 mod framework;
 mod intern;
 mod kubelet;

@@ -1,6 +1,9 @@
 //! A node with what runs on it, and the caches that hold an answer for each node.
 
+use std::sync::OnceLock;
+
 use super::FilterReason;
+use super::evictable::Evictable;
 use super::resources::NodeResources;
 use crate::held::Held;
 use crate::inventory::Node;
@@ -41,6 +44,7 @@ pub(super) struct NodeInfo<'a> {
     pub ports: Vec<HostPort>,
     /// The lowest known priority of its pods.
     pub lowest_priority: i32,
+    pub evictable: OnceLock<Box<Evictable>>,
     /// The node that it was made to replace, whose CSINode stands for its own.
     pub replaces: Option<Str>,
     /// A deleted node keeps its id, takes no pod, and is counted in no event.
@@ -59,6 +63,7 @@ impl<'a> NodeInfo<'a> {
             pods,
             ports,
             lowest_priority: i32::MAX,
+            evictable: OnceLock::new(),
             replaces: None,
             is_deleted: false,
         }

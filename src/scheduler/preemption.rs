@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 
 use super::budgets::{BudgetId, Drawn};
 use super::cycle::Cycle;
+use super::evictable::Evictable;
+use super::framework::Incoming;
 use super::node_info::NodeInfo;
 use super::template::Template;
 use super::{FilterReason, FitError, NodeId, PendingReason, PodId};
@@ -80,13 +82,16 @@ impl<'c> Cycle<'c> {
             if harmless.is_some() && candidates >= enough {
                 break;
             }
+            if harmless.is_some_and(|harm| !self.may_do_less(harm, node)) {
+                candidates += usize::from(self.is_candidate(node));
+                continue;
+            }
             let (copy, lower) = self.without_lower_pods(node);
-            let is_candidate = self.filter(&copy).is_ok();
-            candidates += usize::from(is_candidate);
-            if !is_candidate || harmless.is_some_and(|harm| !self.may_do_less(harm, node, &lower)) {
+            if self.filter(&copy).is_err() {
                 self.restore(&lower);
                 continue;
             }
+            candidates += 1;
             let candidate = self.select_victims(copy, lower);
             let harm = self.harm(&candidate);
             if best.as_ref().is_none_or(|(least, _)| harm < *least) {
@@ -104,8 +109,8 @@ impl<'c> Cycle<'c> {
             filter.add(cluster.node_count() - 1, FilterReason::NotNamed);
         }
         let (mut resolvable, mut without_victims) = (0, 0);
-        for node in self.nodes() {
-            if !self.record(node, &mut filter).is_some_and(|reason| reason.is_resolvable(cluster.features())) {
+        for (node, reason) in self.record_all(&mut filter) {
+            if !reason.is_resolvable(cluster.features()) {
                 continue;
             }
             resolvable += 1;
@@ -140,18 +145,34 @@ impl<'c> Cycle<'c> {
         }
     }
 
-    /// False if no victims among `lower` can do less than `harm`, which breaks no budget. That spares choosing them.
-    fn may_do_less(&self, harm: Harm, node: &NodeInfo<'_>, lower: &[Resident<'_>]) -> bool {
-        let victims =
-            node.resources.fewest_to_evict(&self.pod.template.requests, lower.iter().map(|it| &it.template.requests));
+    /// False if no victims on the node can do less than `harm`, which breaks no budget. That spares choosing them.
+    fn may_do_less(&self, harm: Harm, node: &NodeInfo<'_>) -> bool {
+        let Incoming { cluster, template, .. } = self.pod;
+        let lower = Evictable::on(node, self.own_priority(), cluster);
+        let victims = node.resources.fewest_to_evict(&template.requests, lower.largest);
         let (lowest, Reverse(foremost)) = (node.lowest_priority, harm.foremost);
-        let least =
-            Harm { highest_priority: Some(lowest), summed_priority: weight(lowest) * victims as i64, victims, ..harm };
+        let summed_priority = weight(lowest).saturating_mul(victims as i64);
+        let least = Harm { highest_priority: Some(lowest), summed_priority, victims, ..harm };
         if victims == 0 || least != harm {
             return victims == 0 || least < harm;
         }
-        let later = lower.iter().rev().take_while(|pod| Some(pod.id) > foremost);
-        later.filter(|pod| self.draw(pod, &mut Drawn::default()).is_none()).nth(victims - 1).is_some()
+        let later = lower.pods.iter().rev().take_while(|&&(pod, _)| Some(pod) > foremost);
+        let mut free = later.filter(|(_, group)| !group.is_some_and(|group| cluster.budgets.is_broken_by(group, 1)));
+        free.nth(victims - 1).is_some()
+    }
+
+    /// Whether a node that passes the static filters takes the pod once those of lower priority have gone.
+    fn is_candidate(&mut self, node: &'c NodeInfo<'c>) -> bool {
+        // NodeResourcesFit is the one filter that every pod has.
+        if self.filters.len() == 1 {
+            return Evictable::on(node, self.own_priority(), self.pod.cluster)
+                .without
+                .fits(&self.pod.template.requests);
+        }
+        let (copy, lower) = self.without_lower_pods(node);
+        let fits = self.filter(&copy).is_ok();
+        self.restore(&lower);
+        fits
     }
 
     /// A copy of the node from which the pods of lower priority have gone, and those pods in order of start. The
@@ -224,8 +245,10 @@ proptest::proptest! {
                 let mut all = Vec::new();
                 for node in cycle.nodes() {
                     let is_resolvable = cycle.filter(node).is_err_and(|it| it.is_resolvable(cycle.pod.cluster.features()));
+                    let is_candidate = is_resolvable && cycle.is_candidate(node);
                     let (copy, lower) = cycle.without_lower_pods(node);
-                    if is_resolvable && cycle.filter(&copy).is_ok() {
+                    assert_eq!(is_candidate, is_resolvable && cycle.filter(&copy).is_ok());
+                    if is_candidate {
                         all.push(cycle.select_victims(copy, lower));
                     } else {
                         cycle.restore(&lower);

@@ -171,8 +171,10 @@ impl FitError {
         self.has(FilterReason::VolumeNodeAffinity) || self.has(FilterReason::VolumeZone)
     }
 
-    pub(super) fn add_shortage(&mut self, name: &ResourceName) {
-        *self.details.entry(Detail::Shortage(name.clone())).or_default() += 1;
+    pub(super) fn add_shortage(&mut self, nodes: usize, name: &ResourceName) {
+        if nodes > 0 {
+            *self.details.entry(Detail::Shortage(name.clone())).or_default() += nodes;
+        }
     }
 
     pub(super) fn add_taint(&mut self, Taint { key, value, .. }: &Taint) {

@@ -215,17 +215,12 @@ impl NodeResources {
         requests.amounts().all(|(id, amount)| id == FIXED - 1 || amount <= self.meter(id).allocatable)
     }
 
-    /// No fewer of the `residents` than this make room for the requests.
-    pub fn fewest_to_evict<'r>(
-        &self,
-        requests: &PodRequests,
-        residents: impl Iterator<Item = &'r PodRequests>,
-    ) -> usize {
-        let largest = residents.fold([1; FIXED], |most, pod| std::array::from_fn(|id| most[id].max(pod.fixed[id])));
+    /// No fewer pods than this make room for the requests, if none takes more than `largest`.
+    pub fn fewest_to_evict(&self, requests: &PodRequests, largest: [i64; FIXED]) -> usize {
         let needed = |id: ResourceId| {
             let Meter { allocatable, used } = self.fixed[id];
             let lacking = requests.fixed[id].saturating_add(used).saturating_sub(allocatable).max(0);
-            lacking.unsigned_abs().div_ceil(largest[id].unsigned_abs()) as usize
+            lacking.unsigned_abs().div_ceil(largest[id].max(1).unsigned_abs()) as usize
         };
         let for_others = usize::from(!self.fits(requests));
         (0..FIXED).filter(|&id| requests.fixed[id] > 0).map(needed).fold(for_others, usize::max)
