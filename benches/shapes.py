@@ -167,7 +167,8 @@ PAIRS = [
 def check(podfit: Path, side: tuple[Shape, int], scratch: Path) -> Command:
     """Writes the repository, and returns the command that checks it."""
     shape, n = side
-    root, files = scratch / f"{shape.__name__}-{n}", {"podfit.yaml": [{}], **shape(n)}
+    root = scratch / f"{shape.__name__}-{n}"
+    files: Files = {"podfit.yaml": [{}], **shape(n)}
     for name, documents in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text("".join(f"---\n{json.dumps(document)}\n" for document in documents))
