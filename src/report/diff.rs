@@ -1,13 +1,17 @@
 //! Changes to files, as a patch that `git apply` takes.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use anstyle::AnsiColor;
-use similar::{ChangeTag, TextDiff};
+use similar::algorithms::{Capture, Compact, IdentifyDistinct, Replace, myers};
+use similar::{ChangeTag, DiffOp};
 
 use super::{Style, inert};
 use crate::source::SourceFile;
 use crate::words::{is_unprintable, printable};
+
+const CONTEXT_LINES: usize = 3;
 
 /// `changes` are files as they were and as they become.
 pub fn write<'a>(
@@ -23,16 +27,35 @@ fn patch(old: &SourceFile, new: &SourceFile, style: Style) -> String {
         header("---", &format!("a/{}", old.name), style) + &header("+++", &format!("b/{}", new.name), style);
     let bom = if old.encoding.has_utf8_bom { "\u{feff}" } else { "" };
     let texts = [old, new].map(|file| [bom, &file.text].concat());
-    // Git ends a line at LF alone, where `TextDiff::from_lines` ends one at CR too.
+    // Git ends a line at LF alone.
     let [old, new] = texts.each_ref().map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let diff = TextDiff::from_slices(&old, &new);
-    for hunk in diff.unified_diff().iter_hunks() {
-        patch += &format!("{}\n", style.faint(hunk.header()));
-        for change in hunk.iter_changes() {
+    for hunk in hunks(&old, &new) {
+        let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };
+        let removed = hunk_range(first.old_range().start..last.old_range().end);
+        let added = hunk_range(first.new_range().start..last.new_range().end);
+        patch += &format!("{}\n", style.faint(format_args!("@@ -{removed} +{added} @@")));
+        for change in hunk.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
             patch += &line(change.tag(), change.value(), style);
         }
     }
     patch
+}
+
+/// This names one algorithm, since `TextDiff` compiles all of them many times over.
+fn hunks(old: &[&str], new: &[&str]) -> Vec<Vec<DiffOp>> {
+    let ids = IdentifyDistinct::<u32>::new(old, 0..old.len(), new, 0..new.len());
+    let mut hook = Compact::new(Replace::new(Capture::new()), ids.old_lookup(), ids.new_lookup());
+    let Ok(()) = myers::diff(&mut hook, ids.old_lookup(), ids.old_range(), ids.new_lookup(), ids.new_range());
+    similar::group_diff_ops(hook.into_inner().into_inner().into_ops(), CONTEXT_LINES)
+}
+
+/// Lines count from 1, and an empty range is named by the line before it.
+fn hunk_range(lines: Range<usize>) -> String {
+    match lines.len() {
+        0 => format!("{},0", lines.start),
+        1 => format!("{}", lines.start + 1),
+        count => format!("{},{count}", lines.start + 1),
+    }
 }
 
 /// An odd name is quoted as git quotes it.
