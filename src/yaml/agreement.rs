@@ -84,6 +84,12 @@ mod tests {
     }
 
     #[test]
+    fn the_scanner_declines_a_piece_that_starts_within_a_line() {
+        let text = "{}a:\nb: ";
+        assert!(!is_scanned_alike(Piece::at(text, Span::new(FileId::default(), 2..text.len()))));
+    }
+
+    #[test]
     fn the_scanner_declines_what_is_past_a_limit() {
         let long_key = format!("{}: 1", "a".repeat(2000));
         let nested = ["- ", "- a: ["].map(|start| start.to_owned() + &start[start.len() - 2..].repeat(100_000));

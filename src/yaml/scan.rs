@@ -23,6 +23,8 @@ pub(super) fn document(piece: Piece<'_>, depth: Depth) -> Option<Builder<'_>> {
     require(!piece.is_json && !has_rare_characters(piece.text()))?;
     let Range { start, end } = piece.span.range();
     let (text, builder) = (piece.source.get(..end)?, Builder::new(piece, depth));
+    // YAML that follows JSON or a byte order mark starts within a line.
+    require(start == 0 || text.get(..start)?.ends_with('\n'))?;
     let mut scanner = Scanner { text, at: start, line_start: start, builder, value: String::new() };
     scanner.skip_gap();
     if scanner.is_at_dash() {
