@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::budgets::{BudgetId, Drawn};
+use super::budgets::{BudgetId, Drawn, GroupId};
 use super::cycle::Cycle;
 use super::evictable::Evictable;
 use super::framework::Incoming;
@@ -78,11 +78,11 @@ impl<'c> Cycle<'c> {
         }
         let (mut best, mut candidates): (Option<(Harm, Candidate)>, _) = (None, 0);
         for node in resolvable.into_iter().filter(has_victims) {
-            let harmless = best.as_ref().map(|&(harm, _)| harm).filter(|harm| harm.violations == 0);
-            if harmless.is_some() && candidates >= enough {
+            let least = best.as_ref().map(|&(harm, _)| harm);
+            if least.is_some_and(|harm| harm.violations == 0) && candidates >= enough {
                 break;
             }
-            if harmless.is_some_and(|harm| !self.may_do_less(harm, node)) {
+            if least.is_some_and(|harm| !self.may_do_less(harm, node)) {
                 candidates += usize::from(self.is_candidate(node));
                 continue;
             }
@@ -94,7 +94,7 @@ impl<'c> Cycle<'c> {
             candidates += 1;
             let candidate = self.select_victims(copy, lower);
             let harm = self.harm(&candidate);
-            if best.as_ref().is_none_or(|(least, _)| harm < *least) {
+            if least.is_none_or(|least| harm < least) {
                 best = Some((harm, candidate));
             }
         }
@@ -145,20 +145,21 @@ impl<'c> Cycle<'c> {
         }
     }
 
-    /// False if no victims on the node can do less than `harm`, which breaks no budget. That spares choosing them.
+    /// False if no victims on the node can do less than `harm`. That spares choosing them.
     fn may_do_less(&self, harm: Harm, node: &NodeInfo<'_>) -> bool {
         let Incoming { cluster, template, .. } = self.pod;
         let lower = Evictable::on(node, self.own_priority(), cluster);
         let victims = node.resources.fewest_to_evict(&template.requests, lower.largest);
         let (lowest, Reverse(foremost)) = (node.lowest_priority, harm.foremost);
         let summed_priority = weight(lowest).saturating_mul(victims as i64);
-        let least = Harm { highest_priority: Some(lowest), summed_priority, victims, ..harm };
+        let is_free = |group: Option<GroupId>| !group.is_some_and(|group| cluster.budgets.is_broken_by(group, 1));
+        let violations = victims - lower.pods.iter().filter(|&&(_, group)| is_free(group)).take(victims).count();
+        let least = Harm { violations, highest_priority: Some(lowest), summed_priority, victims, ..harm };
         if victims == 0 || least != harm {
             return victims == 0 || least < harm;
         }
         let later = lower.pods.iter().rev().take_while(|&&(pod, _)| Some(pod) > foremost);
-        let mut free = later.filter(|(_, group)| !group.is_some_and(|group| cluster.budgets.is_broken_by(group, 1)));
-        free.nth(victims - 1).is_some()
+        later.filter(|&&(_, group)| violations > 0 || is_free(group)).nth(victims - 1).is_some()
     }
 
     /// Whether a node that passes the static filters takes the pod once those of lower priority have gone.
