@@ -28,6 +28,8 @@ const EXTENSIONS: [&str; 17] = [
     "tpl",
 ];
 
+const PAGE_EXTENSIONS: [&str; 4] = ["adoc", "html", "md", "rst"];
+
 /// What Go templates, Jinja, ERB, shells and scripts around `sed` put in the place of a value.
 const MARKS: &str = r"(?x)
     \{\{ [^{}\n]* (\{\{ [^{}\n]* \}\} [^{}\n]*)+ \}\}
@@ -42,8 +44,10 @@ const RELEASE_KINDS: [&str; 3] = ["Application", "ApplicationSet", "HelmRelease"
 static MARK: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(MARKS).ok());
 static KIND: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(WORKLOAD_KIND).ok());
 
+/// The template of a page, such as helm-docs' `README.md.gotmpl`, may quote manifests, and makes none.
 pub(super) fn has_template_extension(path: &Path) -> bool {
     path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found == *known))
+        && path.with_extension("").extension().is_none_or(|made| PAGE_EXTENSIONS.iter().all(|page| made != *page))
 }
 
 pub(super) fn is_helmfile(file: &SourceFile) -> bool {
@@ -84,6 +88,12 @@ mod tests {
     fn marks_become_words_and_lines_keep_their_numbers() {
         let text = "{{- if .a }}\na: {{ .b }}-@C@\n{% if\n  d %}\ne: {F}.10\ng: {h: {i: 1}}";
         assert_eq!(without_marks(text), "\na: xfilledx-xfilledx\n\n\ne: xfilledx.10\ng: {h: {i: 1}}");
+    }
+
+    #[test]
+    fn the_template_of_a_page_makes_no_manifest() {
+        let names = ["web.yaml.gotmpl", "web.j2", "README.md.gotmpl", "web.yaml"];
+        assert_eq!(names.map(|name| has_template_extension(Path::new(name))), [true, true, false, false]);
     }
 
     #[test]

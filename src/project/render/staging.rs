@@ -21,6 +21,8 @@ use crate::project::templates::holds_workload;
 /// or tag switches the dependency off.
 pub(super) const STAND_IN_TEMPLATE: &str = "templates/missing-dependency.yaml";
 
+const GIT_FOLDER: &str = ".git";
+
 /// Links and `file://` dependencies can make a chart hold itself.
 const MOST_CHARTS: usize = 1000;
 const DEEPEST_CHART: usize = 16;
@@ -37,7 +39,7 @@ pub(super) struct Staging {
     pub other_version: Option<OtherVersion>,
     /// The folders of the chart and of the dependencies that are put in place.
     folders: Vec<PathBuf>,
-    /// The links that the copy does without.
+    /// What the copy does without.
     left_out: Vec<PathBuf>,
     /// Whether a subchart is an archive, whose files are not looked at.
     pub has_packed_subchart: bool,
@@ -54,6 +56,11 @@ enum Edit {
 impl Staging {
     pub fn of(folder: &Path, features: Features, remotes: &Remotes) -> io::Result<Self> {
         let mut staging = Self { folders: vec![folder.to_owned()], features, ..Self::default() };
+        // Helm would load the history of a chart that is a whole repository, and fail on a large pack.
+        let history = folder.join(GIT_FOLDER);
+        if history.exists() && !HelmIgnore::of(folder).has(&history, history.is_dir()) {
+            staging.left_out.push(history);
+        }
         staging.inspect(folder, Path::new(""), 0, remotes)?;
         Ok(staging)
     }
@@ -131,7 +138,7 @@ impl Staging {
     fn entries_of(&self, chart: &Path) -> Vec<PathBuf> {
         let ignored = HelmIgnore::of(chart);
         let is_wanted = |entry: &DirEntry| {
-            entry.file_name() != ".git"
+            (entry.depth() > 1 || entry.file_name() != GIT_FOLDER)
                 && !self.left_out.iter().any(|link| link == entry.path())
                 && !ignored.has(entry.path(), entry.file_type().is_dir())
         };

@@ -229,3 +229,13 @@ fn bad_settings_are_refused_at_their_place() {
         assert!(output.code == 2 && output.stderr.contains(expected), "{config}{arguments}: {output}");
     }
 }
+
+#[test]
+fn a_chart_that_is_a_whole_repository_is_rendered_without_its_history() {
+    if lacks("helm") {
+        return;
+    }
+    let template = WEB.replace("name: web}", "name: 'web{{ len (.Files.Glob \".git/**\") }}'}");
+    let folder = Scratch::new().with("Chart.yaml", CHART).with("templates/web.yaml", template).committed();
+    assert_eq!(workloads(&folder.run("pods --format json")), ["default/web0"]);
+}

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::{fs, io};
 
-use memchr::memmem;
 use sha2::{Digest as _, Sha256};
+
+use super::clock;
 
 pub type Digest = [u8; 32];
 
@@ -29,7 +30,7 @@ impl RenderKey {
 
     /// Adds text that Helm may run as a template. Through `tpl`, that is any values file too.
     pub fn add_template(&mut self, text: &[u8]) {
-        self.reads_clock |= ["now", "ago"].iter().any(|function| calls(text, function));
+        self.reads_clock |= clock::is_read_by(text);
         self.add(text);
     }
 
@@ -44,30 +45,4 @@ pub fn digest_of_file(path: &Path) -> io::Result<Digest> {
     key.add_path(&path.read_link().unwrap_or_default());
     key.add(fs::read(path)?);
     Ok(key.digest())
-}
-
-/// Whether the word stands in an action that starts on its line.
-fn calls(template: &[u8], function: &str) -> bool {
-    memmem::find_iter(template, function).any(|start| {
-        let (before, after) = (&template[..start], &template[start + function.len()..]);
-        let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"._$".contains(byte);
-        let is_word = !before.last().is_some_and(is_in_name) && !after.first().is_some_and(is_in_name);
-        let opens_action = |brace: usize| before[..=brace].ends_with(b"{{");
-        is_word && memchr::memrchr3(b'{', b'}', b'\n', before).is_some_and(opens_action)
-    })
-}
-
-#[cfg(test)]
-#[test]
-fn only_a_call_in_an_action_reads_the_clock() {
-    for (template, expected) in [
-        ("at: {{ now | date \"2006\" }}", true),
-        ("{{- if gt (now).Year 2030 }}", true),
-        ("{{now}}", true),
-        ("{{ .Values.now }} {{ $now }} {{ known }}", false),
-        ("{{ .Values.a }} is now deprecated", false),
-        ("{{/*\nFor now.\n*/}}", false),
-    ] {
-        assert_eq!(calls(template.as_bytes(), "now"), expected, "{template}");
-    }
 }

@@ -1,5 +1,6 @@
 //! What Helm and Kustomize printed, by all that went into it, so that nothing is rendered twice.
 
+mod clock;
 mod disk;
 mod key;
 
