@@ -126,7 +126,9 @@ fn only_what_changed_is_rendered_twice() {
         fs::set_permissions(tools.path(tool), fs::Permissions::from_mode(0o755)).unwrap();
     }
     let mut podfit = command(scratch.root());
-    podfit.args(["diff", "--base=HEAD", "--format=json"]).env("PATH", format!("{}:{path}", tools.root().display()));
+    podfit
+        .args(["diff", "--base=HEAD", "--format=json", "--no-cache"])
+        .env("PATH", format!("{}:{path}", tools.root().display()));
     assert_eq!(
         changes(&finish(&mut podfit, b"")),
         json!([["cache", "cache", "changed"], ["envs/dev", "web", "changed"]])
