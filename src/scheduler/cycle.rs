@@ -79,6 +79,11 @@ impl<'c> Cycle<'c> {
             return None;
         }
         let reason = self.filter(node).err()?;
+        self.count(node, reason, error);
+        Some(reason)
+    }
+
+    fn count(&self, node: &NodeInfo<'_>, reason: FilterReason, error: &mut FitError) {
         error.add(1, reason);
         if let Some(further) = self.filters.iter().find_map(|filter| filter.further_reason(reason, node)) {
             error.add_further(further);
@@ -96,7 +101,6 @@ impl<'c> Cycle<'c> {
         {
             error.add_taint(taint);
         }
-        Some(reason)
     }
 
     /// As [`record`](Self::record) for every node. Those that are merely full, which most are, are counted in bulk.
@@ -104,13 +108,14 @@ impl<'c> Cycle<'c> {
         const FULL: FilterReason = FilterReason::Insufficient { exceeds_allocatable: false };
         let names = &self.pod.cluster.templates.resources;
         let (mut rejecting, mut full, mut short) = (Vec::with_capacity(self.nodes().len()), 0, vec![0; names.len()]);
-        for node in self.nodes() {
-            if self.filter(node) == Err(FULL) {
+        for node in self.nodes().iter().filter(|node| !node.is_deleted) {
+            let Err(reason) = self.filter(node) else { continue };
+            rejecting.push((node, reason));
+            if reason == FULL {
                 full += 1;
                 node.resources.shortages(&self.pod.template.requests).for_each(|id| short[id] += 1);
-                rejecting.push((node, FULL));
             } else {
-                rejecting.extend(self.record(node, error).map(|reason| (node, reason)));
+                self.count(node, reason, error);
             }
         }
         error.add(full, FULL);

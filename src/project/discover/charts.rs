@@ -105,11 +105,9 @@ struct Owners(BTreeMap<PathBuf, bool>);
 impl Owners {
     /// The folder of the chart of which the file is `Chart.yaml`, `values.yaml` or a template.
     fn chart_of<'p>(&mut self, file: &'p Path) -> Option<&'p Path> {
-        let is_own = |part: &&Path| {
-            part.ends_with("templates")
-                || (*part == file && (file.ends_with(CHART_FILE) || file.ends_with("values.yaml")))
-        };
-        let mut folders = file.ancestors().filter(is_own).filter_map(Path::parent);
+        let is_at_top = file.file_name().is_some_and(|name| name == CHART_FILE || name == "values.yaml");
+        let templates = file.ancestors().filter(|part| part.file_name().is_some_and(|name| name == "templates"));
+        let mut folders = is_at_top.then_some(file).into_iter().chain(templates).filter_map(Path::parent);
         folders.find(|folder| *self.0.entry(folder.to_path_buf()).or_insert_with(|| folder.join(CHART_FILE).is_file()))
     }
 }

@@ -7,6 +7,8 @@ use crate::scheduler::{Cluster, PodId};
 struct NodeVolumeLimits<'c> {
     cluster: &'c Cluster<'c>,
     wanted: Vec<Disk<'c>>,
+    /// A node with fewer disks than this is far from any limit, as most are, and needs no count by driver.
+    roomy_below: usize,
     /// How many of each disk's users preemption has taken off the node that it is trying.
     removed: FxHashMap<Disk<'c>, u32>,
 }
@@ -16,7 +18,10 @@ pub(super) fn pre_filter<'c>(pod: Incoming<'c>) -> Option<Box<dyn Filter + 'c>> 
     if wanted.is_empty() {
         return None;
     }
-    Some(Box::new(NodeVolumeLimits { cluster: pod.cluster, wanted, removed: FxHashMap::default() }))
+    let storage = &pod.cluster.admitted.storage;
+    let least = wanted.iter().filter_map(|disk| storage.drivers.least_limit(disk.driver)).min().unwrap_or(0);
+    let roomy_below = (least as usize + 1).saturating_sub(wanted.len() + storage.volumes.most_attached);
+    Some(Box::new(NodeVolumeLimits { cluster: pod.cluster, wanted, roomy_below, removed: FxHashMap::default() }))
 }
 
 impl NodeVolumeLimits<'_> {
@@ -38,22 +43,12 @@ impl NodeVolumeLimits<'_> {
 
 impl Filter for NodeVolumeLimits<'_> {
     fn filter(&self, _: &PodSpec, info: &NodeInfo<'_>) -> Result<(), FilterReason> {
-        if self.wanted.iter().any(|disk| self.exceeds_limit(disk.driver, info)) {
+        let is_roomy = self.cluster.volumes.disk_uses(info.id) < self.roomy_below;
+        if !is_roomy && self.wanted.iter().any(|disk| self.exceeds_limit(disk.driver, info)) {
             Err(FilterReason::MaxVolumeCount)
         } else {
             Ok(())
         }
-    }
-
-    /// Most nodes are far from any limit, and need no count by driver.
-    fn retain(&self, pod: Incoming<'_>, nodes: &mut Vec<NodeId>) {
-        let storage = &self.cluster.admitted.storage;
-        let least = self.wanted.iter().filter_map(|disk| storage.drivers.least_limit(disk.driver)).min().unwrap_or(0);
-        let added = self.wanted.len() + storage.volumes.most_attached;
-        nodes.retain(|&node| {
-            self.cluster.volumes.disk_uses(node) + added <= least as usize
-                || self.filter(&pod.template.pod.spec, &self.cluster.nodes[node.index()]).is_ok()
-        });
     }
 
     fn shift(&mut self, _: &Cluster<'_>, pod: PodId, sign: i64) {
