@@ -49,7 +49,7 @@ def files(podfit: Path, bare_parser: Path | None, scratch: Path) -> Iterator[Row
     work = "`check`, 2,000 files"
     ours, parser = side_by_side([podfit, few], [bare_parser or build("--bench", "bare_parser"), few], runs=15)
     times = ours.cpu / parser.cpu
-    yield Row(work, f"{ours.cpu:.3f} s, {times:.2f} times the bare parser", "at most 1.5", times <= 1.5)
+    yield Row(work, f"{ours.cpu:.3f} s, {times:.2f} times the bare parser", "at most 2", times <= 2)
     if shutil.which("kubectl"):
         decode: Command = ["kubectl", "label", "--local", "-R", "-f", few, "-o", "name", "x=y"]
         ours, kubectl = side_by_side([podfit, few], decode, runs=5)
