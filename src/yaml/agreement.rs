@@ -90,6 +90,11 @@ mod tests {
     }
 
     #[test]
+    fn the_scanner_declines_punctuation_left_of_its_key() {
+        assert!(!is_taken(" a:\n  b: [\n]\n") && !is_taken(" a:\n  b: [c\n, ]\n"));
+    }
+
+    #[test]
     fn the_scanner_declines_what_is_past_a_limit() {
         let long_key = format!("{}: 1", "a".repeat(2000));
         let nested = ["- ", "- a: ["].map(|start| start.to_owned() + &start[start.len() - 2..].repeat(100_000));

@@ -364,6 +364,7 @@ impl<'a> Scanner<'a> {
         self.builder.open(shape, self.at, 0).ok()?;
         // Each round starts at the opening bracket, or at a comma.
         while self.byte() != closer {
+            require(self.column() >= parent)?;
             self.at += 1;
             self.skip_gap();
             if self.byte() == closer {
@@ -390,6 +391,7 @@ impl<'a> Scanner<'a> {
             self.skip_gap();
             require(self.byte() == b',' || self.byte() == closer)?;
         }
+        require(self.column() >= parent)?;
         self.at += 1;
         self.builder.close(self.at - 1..self.at).ok()
     }
