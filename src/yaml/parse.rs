@@ -219,6 +219,11 @@ impl Repaired {
                 self.swapped.push(dash);
                 (dash..dash + 1, "x")
             }
+            // At the start of a line it is the mark of a file that was joined to another, and the error says so.
+            ErrorKind::BomInsideDocument if offset > line_start => {
+                self.swapped.push(offset);
+                (offset..offset + '\u{feff}'.len_utf8(), "x")
+            }
             ErrorKind::CommentNotSeparated | ErrorKind::InvalidBlockScalarHeader => {
                 (offset + text[offset..line_end].find('#')?..line_end, " ")
             }

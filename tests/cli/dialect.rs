@@ -107,6 +107,9 @@ fn the_edges_of_the_dialect_are_kubectls() {
         ("  annotations:\n    a: |\n      b\n     \t\n", false),
         ("  annotations: {a: !!binary aGl=}\n", true),
         ("  annotations: {a: !!binary aGk}\n", false),
+        ("  annotations:\n    a: \u{feff}b\n", true),
+        ("  annotations: {a: \u{feff}b}\n", true),
+        ("\u{feff}---\n", false),
         ("---\nnote: no object\n", false),
         ("---\napiVersion: v1\nmetadata: {name: b}\nspec: {}\n", false),
     ];
