@@ -114,8 +114,10 @@ fn a_merge_conflict_is_an_error_even_in_a_template() {
 
 #[test]
 fn a_mistyped_kind_is_not_taken_for_an_operators() {
-    let output = Scratch::new().with("web.yaml", unlimited("web").replace("Deployment", "Deploymnet")).run("");
-    assert!(output.code == 1 && output.stdout.contains("write `kind: Deployment`"), "{output}");
+    for kind in ["Deploymnet", "\" Deployment \"", "Deployment\u{a0}"] {
+        let output = Scratch::new().with("web.yaml", unlimited("web").replace("Deployment", kind)).run("");
+        assert!(output.code == 1 && output.stdout.contains("write `kind: Deployment`"), "{kind}: {output}");
+    }
 }
 
 #[test]

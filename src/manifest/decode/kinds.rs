@@ -82,7 +82,7 @@ impl Kind {
     }
 
     pub fn spelt_like(name: &str) -> Option<&'static Self> {
-        KINDS.iter().find(|kind| kind.name.eq_ignore_ascii_case(name))
+        KINDS.iter().find(|kind| kind.name.eq_ignore_ascii_case(name.trim()))
     }
 
     /// The kinds of `apps` were first served by `extensions`.
