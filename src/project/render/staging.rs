@@ -113,7 +113,7 @@ impl Staging {
                 key.add_path(&to.join(&name));
                 key.add([u8::from(is_file)]);
                 if is_file {
-                    key.add_template(&fs::read(from.join(name))?);
+                    key.add_chart_file(&from.join(name))?;
                 }
             }
             io::Result::Ok(())

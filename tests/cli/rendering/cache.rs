@@ -8,6 +8,7 @@ use std::{env, thread};
 use walkdir::WalkDir;
 
 use super::{CHART, WEB, install};
+use crate::fetch::server::archive;
 use crate::support::{Output, Scratch, command, finish};
 use crate::tools::{lacks, path_of};
 
@@ -221,4 +222,18 @@ fn a_chart_that_reads_the_clock_is_rendered_each_time() {
     setup.repository.write("chart/templates/web.yaml", format!("{WEB}# {{{{ now }}}}\n"));
     setup.run("");
     assert_eq!(setup.tools_run(), "helm");
+}
+
+#[test]
+fn so_is_one_whose_packed_subchart_reads_it() {
+    let Some(setup) = Setup::new() else { return };
+    for (action, tools) in [("1", ""), ("now", "helm")] {
+        let files = [
+            ("inner/Chart.yaml".into(), "{apiVersion: v2, name: inner, version: 1.0.0}".into()),
+            ("inner/templates/a.yaml".into(), format!("# {{{{ {action} }}}}\n")),
+        ];
+        setup.repository.write("chart/charts/inner-1.0.0.tgz", archive(&files));
+        setup.run("");
+        assert_eq!(setup.tools_run(), tools);
+    }
 }

@@ -1,6 +1,11 @@
 //! Whether the time of day can change what podfit makes of a chart.
 
+use std::io::Read;
+
+use flate2::read::GzDecoder;
 use memchr::{memchr, memmem, memrchr};
+
+use crate::limits;
 
 const FUNCTIONS: [&str; 2] = ["now", "ago"];
 
@@ -18,6 +23,12 @@ pub(super) fn is_read_by(template: &[u8]) -> bool {
         }
         false
     })
+}
+
+/// A tar file holds the text of its members as it is, and `helm package` unpacks the subcharts that it takes in.
+pub(super) fn is_read_by_packed_chart(archive: &[u8]) -> bool {
+    let mut tar = Vec::new();
+    GzDecoder::new(archive).take(limits::CHART_BYTES).read_to_end(&mut tar).is_ok() && is_read_by(&tar)
 }
 
 fn line_calls(line: &str, function: &str) -> bool {

@@ -34,6 +34,18 @@ impl RenderKey {
         self.add(text);
     }
 
+    /// Adds a file of a chart, which may be a packed subchart.
+    pub fn add_chart_file(&mut self, path: &Path) -> io::Result<()> {
+        let bytes = fs::read(path)?;
+        if path.extension().is_some_and(|extension| extension == "tgz") {
+            self.reads_clock |= clock::is_read_by_packed_chart(&bytes);
+            self.add(bytes);
+        } else {
+            self.add_template(&bytes);
+        }
+        Ok(())
+    }
+
     pub fn digest(&self) -> Digest {
         self.hash.clone().finalize().into()
     }
