@@ -1,5 +1,6 @@
 //! Everything that is known of one bundle. Each part is worked out at most once, and only if asked for.
 
+mod budgets;
 mod capacity;
 mod jobs;
 mod more_nodes;
@@ -14,6 +15,7 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::budgets::BudgetScope;
 pub use self::capacity::{MemoryCommitment, NodeProfile};
 pub use self::more_nodes::MoreNodes;
 pub use self::scaling::ScaleDownBlocker;
@@ -60,6 +62,7 @@ struct Cache<'a> {
     profiles: Memo<NodeClass, Arc<[NodeProfile<'a>]>>,
     free: Memo<(NodeClass, ResourceName), FreeCapacity>,
     overlaps: Memo<(NodeClass, NodeClass), bool>,
+    budget_scopes: OnceLock<Vec<BudgetScope<'a>>>,
     claim_users: OnceLock<shared_claims::ClaimUsers<'a>>,
     is_near_limit: OnceLock<bool>,
     simulation: OnceLock<Option<Simulation<'a>>>,

@@ -77,6 +77,10 @@ impl<'a, T: PartialEq> Catalog<'a, T> {
         self.all.iter().map(|&(object, _)| object)
     }
 
+    pub fn with_roles(&self) -> impl Iterator<Item = (Stored<'a, T>, InputRole)> {
+        self.all.iter().copied()
+    }
+
     /// The definitions that are reported on.
     pub fn checked(&self) -> impl Iterator<Item = Stored<'a, T>> {
         self.all.iter().filter(|(_, role)| *role == InputRole::Checked).map(|&(object, _)| object)

@@ -12,7 +12,6 @@ mod pdb_overlap;
 mod pdb_selects_nothing;
 mod replicas_fight_autoscaler;
 mod rollout_deadlock;
-mod scope;
 mod single_replica;
 
 pub const RULES: &[super::Rule] = &[

@@ -1,14 +1,14 @@
-use super::scope::BudgetScope;
 use crate::admission::BudgetDemand;
 use crate::lint::rules::prelude::*;
 use crate::manifest::IntOrPercent;
+use crate::model::BudgetScope;
 
 pub const RULE: Rule =
     rule!("pdb-blocks-all-evictions", Disruption, Warning, Bundle(check)).replaces(&["pdb-blocks-unhealthy-pods"]);
 
 fn check(model: &Model<'_>, report: &mut Report) {
-    for scope in BudgetScope::checked(model).filter(|scope| scope.budget.selector.is_some()) {
-        let Some(label) = why_blocked(&scope) else { continue };
+    for scope in model.checked_budget_scopes().filter(|scope| scope.budget.selector.is_some()) {
+        let Some(label) = why_blocked(scope) else { continue };
         let replicas = scope.covered.lasting().filter_map(|workload| {
             let least = workload.scale.least()?;
             let minimum = workload.scale.autoscaler.and_then(|autoscaler| autoscaler.min_replicas);

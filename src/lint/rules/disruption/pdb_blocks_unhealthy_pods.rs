@@ -1,10 +1,9 @@
-use super::scope::BudgetScope;
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = rule!("pdb-blocks-unhealthy-pods", Disruption, Advice, Bundle(check));
 
 fn check(model: &Model<'_>, report: &mut Report) {
-    for scope in BudgetScope::checked(model).filter(|scope| !scope.budget.always_evicts_unhealthy) {
+    for scope in model.checked_budget_scopes().filter(|scope| !scope.budget.always_evicts_unhealthy) {
         if !scope.covered.has_lasting || scope.covered.has_lasting_stateful_set {
             continue;
         }

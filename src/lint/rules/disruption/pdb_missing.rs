@@ -2,7 +2,6 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::scope::BudgetScope;
 use crate::lint::rules::prelude::*;
 use crate::manifest::{Budget, Stored, decode::is_placeholder};
 
@@ -12,7 +11,7 @@ fn check(model: &Model<'_>, report: &mut Report) {
     // For each selected workload, the place of a budget that lets all its pods go; none if any holds some back.
     let mut lax = FxHashMap::default();
     let mut seen = FxHashSet::default();
-    for scope in model.admitted.budgets.all().filter_map(|budget| BudgetScope::of(budget, model)) {
+    for scope in model.budget_scopes() {
         let lets_all_go = scope.at_rest().is_some_and(|(pods, demand)| demand.allowed(pods) >= pods);
         if scope.covered.all.is_empty() || !seen.insert((Arc::as_ptr(&scope.covered), lets_all_go)) {
             continue;

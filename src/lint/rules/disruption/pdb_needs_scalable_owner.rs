@@ -1,11 +1,10 @@
-use super::scope::BudgetScope;
 use crate::lint::rules::prelude::*;
 use crate::manifest::Hook;
 
 pub const RULE: Rule = rule!("pdb-needs-scalable-owner", Disruption, Warning, Bundle(check));
 
 fn check(model: &Model<'_>, report: &mut Report) {
-    for scope in BudgetScope::checked(model).filter(|scope| scope.budget.goes_by_scale()) {
+    for scope in model.checked_budget_scopes().filter(|scope| scope.budget.goes_by_scale()) {
         let covered = &scope.covered;
         // Among others, bare pods are merely not counted. By themselves they leave the budget expecting none.
         let culprits = if covered.are_all_bare { covered.running().collect() } else { covered.unscalable.clone() };

@@ -2,14 +2,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::scope::BudgetScope;
 use crate::lint::rules::prelude::*;
 
 pub const RULE: Rule = rule!("pdb-overlap", Disruption, Warning, Bundle(check));
 
 fn check(model: &Model<'_>, report: &mut Report) {
-    let scopes: Vec<_> = model.admitted.budgets.all().filter_map(|budget| BudgetScope::of(budget, model)).collect();
-    let checked: FxHashSet<_> = model.admitted.budgets.checked().map(|budget| budget.meta.span).collect();
+    let scopes = model.budget_scopes();
     let (mut first_scope, mut rivals, mut reported) =
         (FxHashMap::default(), FxHashMap::default(), FxHashSet::default());
     for (index, scope) in scopes.iter().enumerate() {
@@ -19,11 +17,10 @@ fn check(model: &Model<'_>, report: &mut Report) {
             let each = scope.covered.lasting().map(|it| (*first_scope.entry(it.id).or_insert(index), it));
             each.filter(|&(first, _)| seen.insert(first)).collect()
         });
-        let is_checked = checked.contains(&scope.budget.meta.span);
         for &(first, workload) in rivals {
-            let (own, other) = if is_checked { (scope, &scopes[first]) } else { (&scopes[first], scope) };
+            let (own, other) = if scope.is_checked { (scope, &scopes[first]) } else { (&scopes[first], scope) };
             let (meta, twin) = (own.budget.meta, other.budget.meta);
-            if meta.id != twin.id && checked.contains(&meta.span) && reported.insert(meta.span) {
+            if meta.id != twin.id && own.is_checked && reported.insert(meta.span) {
                 let message = format!("two budgets select {workload}, so its pods cannot be evicted at all");
                 report
                     .add(meta, own.selector_span(), message)
@@ -32,7 +29,7 @@ fn check(model: &Model<'_>, report: &mut Report) {
                     .help(
                         "narrow one selector, or remove one budget. The eviction API answers 500, whatever they allow.",
                     );
-                if is_checked {
+                if scope.is_checked {
                     break;
                 }
             }

@@ -1,6 +1,5 @@
 use rustc_hash::FxHashSet;
 
-use super::scope::BudgetScope;
 use crate::admission::{Namespaces, is_controller_label};
 use crate::lint::rules::prelude::*;
 use crate::manifest::decode::is_placeholder;
@@ -26,7 +25,7 @@ const PODLESS: [&str; 12] = [
 ];
 
 fn check(model: &Model<'_>, report: &mut Report) {
-    let unmatched: Vec<_> = BudgetScope::checked(model).filter(|scope| scope.covered.all.is_empty()).collect();
+    let unmatched: Vec<_> = model.checked_budget_scopes().filter(|scope| scope.covered.all.is_empty()).collect();
     if unmatched.is_empty() {
         return;
     }
