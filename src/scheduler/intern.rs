@@ -20,6 +20,10 @@ impl<T: Eq + Hash> Interner<T> {
         *self.ids.entry(value).or_insert(next)
     }
 
+    pub fn find(&self, value: &T) -> Option<usize> {
+        self.ids.get(value).copied()
+    }
+
     pub fn len(&self) -> usize {
         self.ids.len()
     }

@@ -133,6 +133,9 @@ impl<'a> Templates<'a> {
                 all.push(compiler.template(workload, pod, class, &peers));
             }
         }
+        for key in admitted.storage.claims().filter_map(|(_, claim)| claim.class).flat_map(|class| class.reach.keys()) {
+            compiler.keys.id(key.into());
+        }
         let counted = compiler.tallies.into_values();
         let (resources, keys) = (compiler.resources.into_values(), compiler.keys.into_values());
         let is_agent =

@@ -67,6 +67,11 @@ impl Topology {
         self.domains[node.index()] as usize
     }
 
+    /// None if no node has had that value.
+    pub fn domain_named(&self, value: &Str) -> Option<usize> {
+        self.values.find(value).map(|id| id + 1)
+    }
+
     /// Domains are numbered below this, [`NO_DOMAIN`] included.
     pub fn size(&self) -> usize {
         self.values.len() + 1

@@ -8,7 +8,6 @@ use crate::admission::AdmittedWorkload;
 use crate::admission::storage::{
     AdmittedClaim, ClaimId, ClaimStatus, Class, PodClaim, SpareSet, Storage, VolumeId, Volumes,
 };
-use crate::inventory::Node;
 use crate::manifest::{CsiVolume, Labels, PodVolume};
 
 /// One claim. `instance` tells apart those that a template stands for.
@@ -236,9 +235,4 @@ pub(super) fn shift_count<K: Copy + Eq + std::hash::Hash>(counts: &mut FxHashMap
     if *count == 0 {
         counts.remove(&key);
     }
-}
-
-/// Whether the node can use a volume that was provisioned for the nodes with the labels of `domain`.
-pub(super) fn is_in_domain(node: &Node, domain: &Labels) -> bool {
-    domain.are_among(&node.labels) || (!node.unknown_labels.is_none() && domain.iter().all(|it| node.could_have(it)))
 }

@@ -58,7 +58,17 @@ pub enum Reach<'a> {
     Unknown,
 }
 
-impl Reach<'_> {
+impl<'a> Reach<'a> {
+    /// The keys that [`domain_of`](Self::domain_of) can give.
+    pub fn keys(self) -> Vec<&'a str> {
+        match self {
+            Self::Everywhere | Self::Unknown => Vec::new(),
+            Self::Zone => vec![keys::ZONE],
+            Self::Node => vec![keys::HOSTNAME],
+            Self::Labels(keys) => keys.iter().map(|key| key.as_str()).collect(),
+        }
+    }
+
     /// The labels that a node must have to use a volume that was made for `node`.
     pub fn domain_of(self, node: &Node) -> Labels {
         let stated =

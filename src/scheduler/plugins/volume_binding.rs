@@ -1,9 +1,10 @@
 use crate::admission::storage::{ClaimStatus, PodClaim, Storage, Target, VolumeId};
 use crate::inventory::Node;
-use crate::manifest::VolumeSource;
+use crate::manifest::{Label, VolumeSource};
 use crate::scheduler::framework::prelude::*;
 use crate::scheduler::template::Template;
-use crate::scheduler::volumes::{Binding, ClaimKey, ClaimState, MountedClaim, Replica, VolumeState, is_in_domain};
+use crate::scheduler::topology::Topology;
+use crate::scheduler::volumes::{Binding, ClaimKey, ClaimState, MountedClaim, Replica, VolumeState};
 use crate::scheduler::{ClaimRejection, Cluster};
 
 /// What the PreFilters of VolumeRestrictions and of this plugin hold against a pod, in that order.
@@ -44,6 +45,26 @@ pub(in crate::scheduler) struct VolumeBinding<'c> {
     state: &'c VolumeState<'c>,
     /// The smallest request first.
     claims: Vec<MountedClaim<'c>>,
+    provisioned_for: Vec<Domain<'c>>,
+}
+
+/// A label that a node needs to use a provisioned volume. It is compared by number, since every node is tried.
+struct Domain<'c> {
+    label: &'c Label,
+    topology: &'c Topology,
+    number: usize,
+}
+
+impl<'c> Domain<'c> {
+    /// The label is that of a node which the cluster has had, so it has a number.
+    fn of(label: &'c Label, cluster: &'c Cluster<'c>) -> Option<Self> {
+        let topology = &cluster.topologies[cluster.templates.keys.iter().position(|key| *key == *label.key)?];
+        Some(Self { label, topology, number: topology.domain_named(&label.value)? })
+    }
+
+    fn holds(&self, NodeInfo { id, node, .. }: &NodeInfo<'_>) -> bool {
+        self.topology.domain(*id) == self.number || (!node.unknown_labels.is_none() && node.could_have(self.label))
+    }
 }
 
 pub(super) fn pre_filter<'c>(pod: Incoming<'c>) -> Option<Box<dyn Filter + 'c>> {
@@ -55,7 +76,12 @@ impl<'c> VolumeBinding<'c> {
     pub fn new(cluster: &'c Cluster<'c>, mut claims: Vec<MountedClaim<'c>>) -> Self {
         claims.retain(|mounted| !matches!(mounted.state, ClaimState::Open));
         claims.sort_by_key(|mounted| *mounted.claim.spec.terms.size);
-        Self { storage: &cluster.admitted.storage, state: &cluster.volumes, claims }
+        let domains = claims.iter().filter_map(|mounted| match mounted.state {
+            ClaimState::Provisioned(labels) => Some(labels.iter()),
+            _ => None,
+        });
+        let provisioned_for = domains.flatten().filter_map(|label| Domain::of(label, cluster)).collect();
+        Self { storage: &cluster.admitted.storage, state: &cluster.volumes, claims, provisioned_for }
     }
 
     fn suits_every_node(&self, mounted: &MountedClaim<'_>) -> bool {
@@ -74,13 +100,13 @@ impl<'c> VolumeBinding<'c> {
     }
 
     /// Follows `checkBoundClaims`.
-    fn bound_claims_admit(&self, node: &Node) -> bool {
-        self.claims.iter().all(|mounted| match mounted.state {
-            ClaimState::Bound(id) => self.storage.volumes[id].admits(node),
-            ClaimState::Provisioned(domain) => is_in_domain(node, domain),
-            ClaimState::ProvisionedEarly(class) => class.may_serve(node),
-            ClaimState::WaitsForPod | ClaimState::Open => true,
-        })
+    fn bound_claims_admit(&self, info: &NodeInfo<'_>) -> bool {
+        let admits = |mounted: &MountedClaim<'_>| match mounted.state {
+            ClaimState::Bound(id) => self.storage.volumes[id].admits(&info.node),
+            ClaimState::ProvisionedEarly(class) => class.may_serve(&info.node),
+            ClaimState::Provisioned(_) | ClaimState::WaitsForPod | ClaimState::Open => true,
+        };
+        self.provisioned_for.iter().all(|domain| domain.holds(info)) && self.claims.iter().all(admits)
     }
 
     /// Follows `FindMatchingVolume`. A volume that is kept for the claim decides alone.
@@ -139,7 +165,7 @@ impl<'c> VolumeBinding<'c> {
 
 impl Filter for VolumeBinding<'_> {
     fn filter(&self, _: &PodSpec, info: &NodeInfo<'_>) -> Result<(), FilterReason> {
-        if self.bound_claims_admit(&info.node) {
+        if self.bound_claims_admit(info) {
             self.plan(&info.node).map(drop)
         } else {
             Err(FilterReason::VolumeNodeAffinity)
