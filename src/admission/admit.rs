@@ -78,7 +78,7 @@ impl<'a> Policies<'a> {
             observed_classes: observed_classes(bundle.members.iter().map(|member| member.object)),
             settings: bundle.settings,
             features: bundle.features,
-            is_complete: bundle.is_complete && !bundle.has_unchecked_release,
+            is_complete: bundle.shows_every_object(),
             tolerates_devices: bundle.inventory.tolerates_devices(),
             is_gke: bundle.inventory.is_gke(),
             may_have_webhooks: injection::may_have_webhooks(bundle),

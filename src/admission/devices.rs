@@ -23,8 +23,7 @@ impl<'a> DeviceClasses<'a> {
         if !bundle.features.device_classes_supply_resources() {
             return Self::default();
         }
-        let mut classes =
-            Self { may_have_others: !bundle.is_complete || bundle.has_unchecked_release, ..Self::default() };
+        let mut classes = Self { may_have_others: !bundle.shows_every_object(), ..Self::default() };
         for class in bundle.members.iter().filter_map(|member| member.object.device_class()) {
             classes.names.insert(&class.meta.id.name);
             classes.resources.extend(class.body.extended_resource.as_deref());

@@ -56,6 +56,11 @@ impl<'a> Bundle<'a> {
         if self.group.is_cluster { self.name } else { None }
     }
 
+    /// Whether it is complete, and no release that was not checked may add to it.
+    pub fn shows_every_object(&self) -> bool {
+        self.is_complete && !self.has_unchecked_release
+    }
+
     /// How long a node is silent before it is tainted.
     pub fn grace_seconds(&self) -> u64 {
         self.settings.node_failure.grace_seconds.unwrap_or(self.features.node_monitor_grace_seconds()).into()

@@ -16,8 +16,7 @@ fn check(workload: &AdmittedWorkload<'_>, model: &Model<'_>, report: &mut Report
     }
     // A bound pod lacks a node only once it is preempted, which is the preemptor's finding.
     let bundle = model.admitted.bundle;
-    let sees_all_pods =
-        bundle.is_complete && !bundle.has_unchecked_release && !bundle.may_lack_pods_in(workload.namespace());
+    let sees_all_pods = bundle.shows_every_object() && !bundle.may_lack_pods_in(workload.namespace());
     if workload.is_bound() || (waits_for_company(why) && !sees_all_pods) {
         return;
     }
