@@ -5,7 +5,9 @@ use crate::source::Spanned;
 
 /// Follows DefaultTolerationSeconds, which does not look at operator or value.
 pub(super) fn add_defaults(spec: &mut PodSpec, seconds: u32) {
-    for key in [keys::NOT_READY, keys::UNREACHABLE] {
+    let keys = [keys::NOT_READY, keys::UNREACHABLE];
+    spec.tolerations.reserve_exact(keys.len());
+    for key in keys {
         if !spec.tolerations.iter().any(|toleration| toleration.concerns(key, Effect::NoExecute)) {
             let seconds = Some(spec.span.with(seconds.into()));
             let added = Toleration { seconds, ..Toleration::exists(key, Effect::NoExecute, Origin::Kubernetes) };

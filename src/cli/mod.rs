@@ -129,6 +129,9 @@ fn dispatch(command: Option<Command>, check: check::Args, console: &Console) -> 
     if let Some(help) = check.late_command() {
         return Err(InputError::new("the command must come before its options").help(help).into());
     }
+    // The main thread works too, since glibc grows any other thread's heap a page at a time.
+    let threads = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
+    threads.map_err(|error| InputError::new(format!("cannot start a thread: {error}")))?;
     match command.unwrap_or(Command::Check(check)) {
         Command::Check(args) => check::run(&args, console),
         Command::Diff(args) => check::diff::run(&args, console),

@@ -4,6 +4,8 @@ use std::fmt;
 
 use crate::source::{Span, Spanned, Str};
 
+const FEW_LABELS: usize = 16;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Label {
     pub key: Spanned<Str>,
@@ -32,6 +34,10 @@ impl Labels {
     }
 
     pub fn find(&self, key: &str) -> Option<&Label> {
+        // Among a few keys it is faster to test for equality, which the lengths mostly decide.
+        if self.0.len() <= FEW_LABELS {
+            return self.iter().find(|label| label.key.as_str() == key);
+        }
         self.position(key).ok().map(|index| &self.0[index])
     }
 

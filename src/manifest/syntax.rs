@@ -1,6 +1,6 @@
 //! What the API server takes as the key or the value of a label.
 
-fn is_word(text: &str, longest: usize, edge: fn(&u8) -> bool, inner: &[u8]) -> bool {
+fn is_word(text: &str, longest: usize, edge: impl Fn(&u8) -> bool + Copy, inner: &[u8]) -> bool {
     let bytes = text.as_bytes();
     bytes.len() <= longest
         && bytes.first().is_some_and(edge)

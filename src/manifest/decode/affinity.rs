@@ -23,7 +23,8 @@ pub(super) const SET_OPERATORS: &[(&str, Operator)] = OPERATORS.split_at(4).0;
 impl Decoder {
     /// The span is that of the selector's key.
     pub(super) fn selector(&mut self, holder: Entry<'_>) -> Spanned<Selector> {
-        let mut requirements = Vec::new();
+        // Most selectors have one requirement, and a list that starts empty makes room for four.
+        let mut requirements = Vec::with_capacity(1);
         for (field, entry) in self.fields(holder.value) {
             match field {
                 "matchLabels" => requirements.extend(Selector::of(&self.labels(entry.value)).requirements),
