@@ -134,16 +134,17 @@ fn more_pods_than_the_limit_are_refused_when_nodes_could_hold_them() {
     assert_says(&folder.run("simulate"), 2, "500000");
 }
 
-/// No thread can have a stack of this size, and rayon panics when it cannot start its threads.
+/// No thread can have a stack of this size.
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]
 #[test]
-fn a_panic_ends_with_a_message_and_exit_code_2() {
+fn a_thread_that_cannot_start_is_an_error() {
     let folder = Scratch::new().with("in.yaml", deployment("1", "{name: app, image: app}"));
     let output = crate::support::finish(
-        command(folder.root()).arg("in.yaml").env("RUST_MIN_STACK", (1_u64 << 60).to_string()),
+        command(folder.root())
+            .arg("in.yaml")
+            .env("RAYON_NUM_THREADS", "2")
+            .env("RUST_MIN_STACK", (1_u64 << 60).to_string()),
         b"",
     );
-    let heading = output.stderr.lines().next().unwrap_or_default();
-    assert!(output.code == 2 && heading.starts_with("error: podfit crashed on"), "{output}");
-    assert!(output.stderr.contains("please report it"), "{output}");
+    assert!(output.code == 2 && output.stderr.starts_with("error: cannot start a thread"), "{output}");
 }
