@@ -66,7 +66,8 @@ prepare() {
 
 fetch() {
   prepare || return
-  arguments=(fetch --update)
+  # The cache is saved next, where pull requests can read it, so it must hold no render.
+  arguments=(fetch --update --no-cache)
   add_base || return
   add_lines --inventory= "${INPUT_INVENTORY:-}"
   add_lines --config= "${INPUT_CONFIG:-}"

@@ -147,6 +147,7 @@ impl Runner {
         };
         if used.starts_with("actions/cache/save@") {
             assert!(!self.saved().iter().any(|saved| saved == key), "an entry cannot be replaced");
+            assert!(!path.join("renders").exists(), "pull requests can read what is saved");
             return copy(path, &self.disk.path("cache").join(key));
         }
         let prefix = with.get("restore-keys").map(|prefix| context.expand(prefix));
