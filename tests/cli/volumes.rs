@@ -397,6 +397,13 @@ fn a_drain_explains_the_disk_and_lists_what_it_could_not_judge() {
 }
 
 #[test]
+fn the_disk_is_named_even_if_the_other_nodes_are_full() {
+    let large = "containers: [{name: a, image: a, resources: {requests: {memory: 6Gi}}}]";
+    let output = run(TWO_ZONES, &[class(EBS_WAITS), stateful_set(2, "", large)], "simulate --drain pool-1");
+    assert!(output.stdout.contains("short of memory") && output.stdout.contains("its volume holds it"), "{output}");
+}
+
+#[test]
 fn a_volume_that_is_still_attached_takes_a_slot() {
     let drivers = json!({"drivers": [{"name": "ebs.csi.aws.com", "allocatable": {"count": 1}}]});
     let source = json!({"nodeName": "pool-1", "source": {"persistentVolumeName": "old"}});

@@ -62,7 +62,8 @@ fn explain(page: &mut Page<'_>, pending: &Pending<'_>, fit_error: &FitError, clu
         );
         table.row(Tone::Faint, [who, reason]);
     }
-    let cures = [room(pending, &nodes, cluster), taints(spec, &nodes, cluster), rules(pending, fit_error, cluster)];
+    let cures =
+        [room(pending, &nodes, cluster), taints(spec, &nodes, cluster), rules(pending, fit_error, &nodes, cluster)];
     let cures = cures.into_iter().flatten().chain(pools(pending, cluster)).chain(outranked(pending, &nodes, cluster));
     cures.for_each(|cure| page.line(2, Tone::Plain, format!("→ {cure}")));
     page.table(2, &table.cut(STORIES));
@@ -92,8 +93,12 @@ fn reason(node: &NodeDiagnosis<'_>, taint: Option<&Taint>) -> Option<String> {
     })
 }
 
+fn is_short(node: &NodeDiagnosis<'_>) -> bool {
+    matches!(node.reasons.first(), Some(FilterReason::Insufficient { .. }))
+}
+
 fn room(pending: &Pending<'_>, nodes: &[NodeDiagnosis<'_>], cluster: &Cluster<'_>) -> Vec<String> {
-    let short = nodes.iter().filter(|node| matches!(node.reasons.first(), Some(FilterReason::Insufficient { .. })));
+    let short = nodes.iter().filter(|node| is_short(node));
     let names: BTreeSet<_> = short.clone().flat_map(|node| node.shortages.iter().copied()).collect();
     let mut others = short.clone().flat_map(|node| cluster.pods_on(node.id)).map(|&pod| cluster.workload_of(pod));
     let is_placed_here =
@@ -156,13 +161,23 @@ fn taints(spec: &PodSpec, nodes: &[NodeDiagnosis<'_>], cluster: &Cluster<'_>) ->
 }
 
 /// What the pod's own constraints have to do with it.
-fn rules(pending: &Pending<'_>, fit_error: &FitError, cluster: &Cluster<'_>) -> Vec<String> {
+fn rules(
+    pending: &Pending<'_>,
+    fit_error: &FitError,
+    tried: &[NodeDiagnosis<'_>],
+    cluster: &Cluster<'_>,
+) -> Vec<String> {
     let nodes = || cluster.admitted.bundle.inventory.candidates();
     let selector = pending.workload().pod.spec.node_selector.iter();
     let absent = selector.filter(|label| nodes().all(|node| !node.could_have(label)));
     let mut cures: Vec<_> =
         absent.map(|label| format!("no node has the label `{}={}`", label.key, label.value)).collect();
-    let advice = fit_error.reasons.keys().filter_map(|reason| match reason {
+    // The event stops at a shortage. What also holds for every node that is short would outlast more room.
+    let short: Vec<_> = tried.iter().filter(|node| is_short(node)).collect();
+    let further = short.first().into_iter().flat_map(|node| &node.reasons);
+    let lasting = further.filter(|reason| short.iter().all(|node| node.reasons.contains(reason)));
+    let reasons: BTreeSet<_> = fit_error.reasons.keys().chain(lasting).collect();
+    let advice = reasons.into_iter().filter_map(|reason| match reason {
         FilterReason::MissingTopologyKey => Some("its topology spread uses a key that some nodes do not have"),
         FilterReason::MaxSkew => {
             Some("a domain that takes no pod still counts: see `nodeTaintsPolicy: Honor` and `ScheduleAnyway`")
@@ -178,6 +193,7 @@ fn rules(pending: &Pending<'_>, fit_error: &FitError, cluster: &Cluster<'_>) -> 
         _ => None,
     });
     cures.extend(advice.map(str::to_owned));
+    cures.dedup();
     if matches!(pending.why, PendingReason::NeverPreempts { could_preempt: true, .. }) {
         cures.push("it outranks pods that hold the room, and would preempt but for `preemptionPolicy: Never`".into());
     }
