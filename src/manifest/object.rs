@@ -48,6 +48,7 @@ impl ObjectRef {
 impl fmt::Display for Identity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.namespace.as_str() {
+            _ if self.name.is_empty() => write!(f, "{} (no name)", self.kind),
             "" | "default" => write!(f, "{} {}", self.kind, self.name),
             namespace => write!(f, "{} {namespace}/{}", self.kind, self.name),
         }
