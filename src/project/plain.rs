@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{InputRole, Item, NotChecked, Reason, Source, Target, templates};
-use crate::manifest::{Manifest, decode};
+use crate::manifest::{Body, Manifest, decode};
 use crate::source::{FileId, InputError, SourceFile, Sources};
 
 /// The text of each target.
@@ -91,6 +91,21 @@ pub(super) fn excuse_errors(
     };
     manifest.errors.clear();
     skipped.map(|(item, reason)| NotChecked::file(item, file, target.role, reason, sources))
+}
+
+/// A patch that no kustomization uses is met as a plain file. With an image it looks whole, but for its selector.
+pub(super) fn recognize_unused_patch(file: &SourceFile, manifest: &mut Manifest, target: &Target) {
+    let name = file.path.file_stem().unwrap_or_default().to_string_lossy();
+    let is_named_so = name.split(|it: char| !it.is_alphabetic()).any(|word| word.eq_ignore_ascii_case("patch"));
+    if !is_named_so || !matches!(target.source, Source::File { .. }) || target.declaration.is_some() {
+        return;
+    }
+    for object in manifest.objects.iter_mut().filter(|object| object.meta.id.group == "apps") {
+        if object.workload().is_some_and(|workload| workload.selector.is_none()) {
+            object.body = Body::Partial;
+            object.meta.problems.clear();
+        }
+    }
 }
 
 /// Whether it has the keys `apiVersion` and `kind`, or a `kind` that podfit models, as keys and not just as words.
