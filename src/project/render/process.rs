@@ -163,6 +163,12 @@ fn complaint(stderr: &str, cwd: &Path) -> String {
     let mut text = words.skip(error.map_or(0, |_| 1)).collect::<Vec<_>>().join(" ");
     // Kustomize tells its whole way down through the bases, and only the last step matters.
     text.drain(..text.rfind("recursed accumulation of path").unwrap_or(0));
+    // It also prints the address of a generator, which differs from run to run.
+    if let Some((before, rest)) = text.split_once(" &{0x")
+        && let Some((_, after)) = rest.split_once(" <nil>}")
+    {
+        text = [before, after].concat();
+    }
     if cwd.parent().is_some() {
         let cwd = cwd.to_string_lossy();
         text = text.replace(&format!("{cwd}{MAIN_SEPARATOR}"), "").replace(&format!("'{cwd}'"), "'.'");
@@ -185,6 +191,12 @@ mod tests {
         let stderr =
             "# Warning: old field\nError: open /repo/a.yaml:\n  no such file\n\nUse --debug flag to see more\n";
         assert_eq!(complaint(stderr, Path::new("/repo")), "open a.yaml: no such file");
+    }
+
+    #[test]
+    fn a_complaint_is_the_same_in_each_run() {
+        let stderr = "Error: merging from generator &{0xc000238dd0 <nil>}: id does not exist";
+        assert_eq!(complaint(stderr, Path::new("/repo")), "merging from generator: id does not exist");
     }
 
     #[test]
