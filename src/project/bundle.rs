@@ -1,17 +1,16 @@
 //! Which objects reach one cluster together.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::argo::IgnoredReplicas;
-use super::common::Common;
 use super::{Blame, Group, InputRole, Item, NotChecked, Project, Reason, RunningPods, Target, Unit};
 use crate::config::Settings;
 use crate::features::Features;
 use crate::inventory::Inventory;
-use crate::manifest::{Body, Meta, Object};
+use crate::manifest::{Body, Identity, Meta, Object};
 use crate::source::{FileId, InputError, Sources};
 use crate::words;
 
@@ -113,7 +112,7 @@ impl<'a> Bundle<'a> {
 
 /// What all the bundles of a project have in common.
 struct Shared<'a> {
-    common: Common<'a>,
+    classes: Vec<&'a Object>,
     has_unchecked_release: bool,
     /// Whether a template of another tool holds a workload.
     has_template: bool,
@@ -232,7 +231,7 @@ impl Project {
         units: impl IntoIterator<Item = &'a usize>,
         shared: &Shared<'a>,
     ) -> Bundle<'a> {
-        let mut members = Vec::new();
+        let (mut members, classes) = (Vec::new(), &shared.classes);
         let mut is_partial =
             (group.is_cluster && shared.has_unchecked_release) || (group.name.is_none() && shared.has_template);
         for &index in units {
@@ -242,12 +241,11 @@ impl Project {
                 || unit.target.name.as_deref().is_some_and(|name| shared.partial_charts.contains(name));
         }
         self.excuse_context(&mut members);
-        let own = members.iter().map(|member| member.object);
-        let mut others = shared.common.classes_for(own.clone());
-        if !group.is_cluster && !group.is_sample {
-            others.extend(shared.common.namespaces_for(own));
+        if !classes.is_empty() {
+            let own: FxHashSet<_> = members.iter().filter(|m| is_class(m.object)).map(|m| &m.object.meta.id).collect();
+            let others = classes.iter().filter(|class| !own.contains(&class.meta.id));
+            members.extend(others.map(|&object| Member { object, role: InputRole::Context }));
         }
-        members.extend(others.into_iter().map(|object| Member { object, role: InputRole::Context }));
         let objects = members.iter().map(|member| member.object);
         let unknown = objects.filter(|object| matches!(object.body, Body::UnknownWorkload | Body::Malformed));
         is_partial |= unknown.clone().any(is_release);
@@ -288,23 +286,17 @@ impl Project {
     }
 
     fn shared(&self) -> Shared<'_> {
-        let units = |is_wanted: fn(&Group) -> bool| -> Vec<&Unit> {
-            let groups = self.groups.iter().filter(|group| is_wanted(group));
-            let indices: BTreeSet<_> = groups.flat_map(|group| &group.units).collect();
-            indices.into_iter().map(|&index| &self.units[index]).collect()
+        let indices = |is_wanted: fn(&Group) -> bool| -> BTreeSet<usize> {
+            self.groups.iter().filter(|group| is_wanted(group)).flat_map(|group| group.units.iter().copied()).collect()
         };
-        let deployed = units(|group| !group.is_sample);
-        let mut objects = deployed.iter().flat_map(|unit| &unit.manifest.objects);
+        let deployed = indices(|group| !group.is_sample);
+        let objects = || deployed.iter().flat_map(|&index| &self.units[index].manifest.objects);
         let partial = self.not_checked.iter().filter(|skipped| matches!(skipped.reason, Reason::NeedsDownload { .. }));
-        let loose = units(|group| !group.is_cluster).into_iter();
+        let loose = indices(|group| !group.is_cluster).into_iter().map(|index| &self.units[index]);
         Shared {
-            common: if self.groups.len() == 1 {
-                Common::default()
-            } else {
-                Common::of(&deployed, &units(|group| !group.is_cluster && !group.is_sample))
-            },
+            classes: if self.groups.len() == 1 { Vec::new() } else { agreed_classes(objects()) },
             has_unchecked_release: self.not_checked.iter().any(NotChecked::hides_manifests)
-                || objects.any(|object| is_release(object) && !self.followed.contains(&object.meta.span)),
+                || objects().any(|object| is_release(object) && !self.followed.contains(&object.meta.span)),
             has_template: self.not_checked.iter().any(|skipped| matches!(skipped.item, Item::Template)),
             ignored_replicas: Arc::default(),
             partial_charts: partial.map(|skipped| skipped.name.as_str()).collect(),
@@ -313,6 +305,28 @@ impl Project {
     }
 }
 
+/// The classes on which all definitions agree.
+fn agreed_classes<'a>(objects: impl Iterator<Item = &'a Object>) -> Vec<&'a Object> {
+    let mut classes: BTreeMap<&Identity, Option<&Object>> = BTreeMap::new();
+    for object in objects {
+        if is_class(object) {
+            let agreed = classes.entry(&object.meta.id).or_insert(Some(object));
+            *agreed = agreed.filter(|first| match (&first.body, &object.body) {
+                (Body::PriorityClass(a), Body::PriorityClass(b)) => a == b,
+                (Body::RuntimeClass(a), Body::RuntimeClass(b)) => a == b,
+                (Body::DeviceClass(a), Body::DeviceClass(b)) => a == b,
+                (Body::StorageClass(a), Body::StorageClass(b)) => a == b,
+                _ => false,
+            });
+        }
+    }
+    classes.into_values().flatten().collect()
+}
+
 fn is_release(object: &Object) -> bool {
     NotChecked::object(object).is_some_and(|skipped| skipped.hides_manifests())
+}
+
+fn is_class(object: &Object) -> bool {
+    matches!(object.body, Body::PriorityClass(_) | Body::RuntimeClass(_) | Body::DeviceClass(_) | Body::StorageClass(_))
 }

@@ -5,7 +5,6 @@ mod base;
 mod blame;
 mod bundle;
 mod cache_folder;
-mod common;
 mod controller;
 mod covered;
 mod derived;

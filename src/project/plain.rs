@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::render::Graph;
 use super::{InputRole, Item, NotChecked, Reason, Source, Target, templates};
 use crate::manifest::{Body, Manifest, decode};
 use crate::source::{FileId, InputError, SourceFile, Sources};
@@ -93,17 +94,27 @@ pub(super) fn excuse_errors(
     skipped.map(|(item, reason)| NotChecked::file(item, file, target.role, reason, sources))
 }
 
-/// A patch that no kustomization uses is met as a plain file. With an image it looks whole, but for its selector.
-pub(super) fn recognize_unused_patch(file: &SourceFile, manifest: &mut Manifest, target: &Target) {
-    let name = file.path.file_stem().unwrap_or_default().to_string_lossy();
+/// A patch that its kustomization leaves out is met as a plain file. With an image it looks whole, but for its selector.
+pub(super) fn recognize_unused_patch(
+    file: FileId,
+    manifest: &mut Manifest,
+    target: &Target,
+    graph: &Graph,
+    sources: &Sources,
+) {
+    let name = sources[file].path.file_stem().unwrap_or_default().to_string_lossy();
     let is_named_so = name.split(|it: char| !it.is_alphabetic()).any(|word| word.eq_ignore_ascii_case("patch"));
-    if !is_named_so || !matches!(target.source, Source::File { .. }) || target.declaration.is_some() {
+    let is_walked = matches!(target.source, Source::File { is_named: false, .. }) && target.declaration.is_none();
+    if !is_named_so || !is_walked {
         return;
     }
-    for object in manifest.objects.iter_mut().filter(|object| object.meta.id.group == "apps") {
-        if object.workload().is_some_and(|workload| workload.selector.is_none()) {
+    let is_left_out = || {
+        graph.all().any(|(own, _)| sources[own].folder() == sources[file].folder())
+            && graph.all().flat_map(|(_, kustomization)| kustomization.resources()).all(|used| used != file)
+    };
+    for object in manifest.objects.iter_mut().filter(|it| it.meta.id.group == "apps" && it.meta.problems.is_empty()) {
+        if object.workload().is_some_and(|workload| workload.selector.is_none()) && is_left_out() {
             object.body = Body::Partial;
-            object.meta.problems.clear();
         }
     }
 }

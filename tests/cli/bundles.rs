@@ -1,8 +1,7 @@
 //! Which objects are judged together.
 
-use crate::manifests::{class, object, unlimited};
+use crate::manifests::{class, object};
 use crate::support::{Scratch, array};
-use crate::tools::lacks;
 
 const POOLS: &str = "pools: [{name: general, count: 1, allocatable: {cpu: 1, memory: 1Gi}}]\n";
 const CLUSTERS: &str = "clusters: [{name: prod, files: [prod]}, {name: test, files: [test]}]\n";
@@ -44,37 +43,18 @@ fn a_class_serves_every_bundle_while_its_definitions_agree() {
 }
 
 #[test]
-fn a_namespace_that_is_applied_by_itself_serves_the_other_bundles() {
-    let namespace =
-        |labels: &str| format!("{{apiVersion: v1, kind: Namespace, metadata: {{name: shop, labels: {{{labels}}}}}}}\n");
-    let meshed = namespace("istio-injection: enabled");
-    let folder = || {
-        Scratch::new()
-            .with("app/kustomization.yaml", "namespace: shop\nresources: [web.yaml]\n")
-            .with("app/web.yaml", unlimited("web"))
-            .with("shop/kustomization.yaml", "resources: [all.yaml]\n")
-            .with("shop/all.yaml", &meshed)
-    };
-    if lacks("kustomize") {
-        return;
-    }
-    let is_injected = |folder: Scratch| folder.run("pods --format json").stdout.contains("istio-proxy");
-    assert!(is_injected(folder()));
-    assert!(!is_injected(folder().with("other.yaml", namespace(""))));
-    assert!(!is_injected(folder().with("shop/all.yaml", format!("{meshed}---\n{}", unlimited("db")))));
-    assert!(!is_injected(folder().with("podfit.yaml", "clusters: [{name: prod, files: [app]}]\n")));
-
-    let restricted = folder().with("shop/all.yaml", namespace("pod-security.kubernetes.io/enforce: restricted"));
-    let report = restricted.run("--select pod-security-violation --format json").json();
-    assert_eq!(report["findings"][0]["level"], "warning");
-}
-
-#[test]
-fn a_patch_that_nothing_uses_is_no_workload() {
+fn a_patch_that_its_kustomization_does_not_use_is_no_workload() {
     let patch = object("apps/v1", "Deployment", "web", "spec: {template: {spec: {containers: [{name: a, image: a}]}}}");
-    let rules = |name: &str| Scratch::new().with(name, &patch).run("--select best-effort-pod --format json").rules();
-    assert!(rules("manager_image_patch.yaml").is_empty());
-    assert_eq!(rules("dispatcher.yaml"), ["best-effort-pod"]);
+    let with = |name: &str, text: &str| Scratch::new().with("kustomization.yaml", "resources: []\n").with(name, text);
+    let is_judged = |folder: Scratch, paths: &str| {
+        !folder.run(&format!("--render never --select best-effort-pod --format json {paths}")).rules().is_empty()
+    };
+    assert!(!is_judged(with("image_patch.yaml", &patch), ""));
+    assert!(is_judged(with("image_patch.yaml", &patch), "image_patch.yaml"));
+    assert!(is_judged(with("dispatcher.yaml", &patch), ""));
+    assert!(is_judged(with("elsewhere/patch-manager.yaml", &patch), ""));
+    assert!(is_judged(with("patch.yaml", &patch.replace("image: a", "image: a, resorces: {}")), ""));
+    assert!(is_judged(with("patch.yaml", &patch).with("kustomization.yaml", "resources: [patch.yaml]\n"), ""));
 }
 
 #[test]

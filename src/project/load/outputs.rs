@@ -196,7 +196,7 @@ impl Loader<'_> {
         self.covered.add(&target, on_disk.map(|file| file.path.as_path()));
         self.drop_fallbacks(included, &target);
         self.work.not_checked.extend(plain::excuse_errors(file, &mut manifest, &target, self.options, self.sources));
-        plain::recognize_unused_patch(&self.sources[file], &mut manifest, &target);
+        plain::recognize_unused_patch(file, &mut manifest, &target, &self.work.graph, self.sources);
         if origin.is_some() || !manifest.objects.is_empty() || !manifest.errors.is_empty() {
             if let Some(origin) = origin {
                 self.add_origin(file, origin, &target);
