@@ -40,8 +40,7 @@ pub fn sizing_annotation(injection: &Injection, name: &ResourceName, wanted: Sid
 /// Whether anything but the presets may change pods. Only the whole of a cluster can show that nothing does.
 pub(super) fn may_have_webhooks(bundle: &Bundle<'_>) -> bool {
     let mut ids = bundle.members.iter().map(|member| &member.object.meta.id);
-    !bundle.is_complete
-        || bundle.has_unchecked_release
+    !bundle.shows_every_object()
         || ids.any(|id| {
             id.kind.starts_with("Mutating") || matches!(id.group.as_str(), "kyverno.io" | "mutations.gatekeeper.sh")
         })

@@ -82,7 +82,8 @@ impl Kind {
     }
 
     pub fn spelt_like(name: &str) -> Option<&'static Self> {
-        KINDS.iter().find(|kind| kind.name.eq_ignore_ascii_case(name.trim()))
+        let name = name.trim();
+        KINDS.iter().find(|kind| kind.name.eq_ignore_ascii_case(name))
     }
 
     /// The kinds of `apps` were first served by `extensions`.

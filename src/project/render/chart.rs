@@ -42,3 +42,7 @@ impl Chart {
 pub(super) fn local_folder(folder: &Path, repository: &str) -> Option<PathBuf> {
     Some(paths::absolute(folder, Path::new(repository.strip_prefix("file://")?)))
 }
+
+pub(super) fn is_packed_chart(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "tgz")
+}

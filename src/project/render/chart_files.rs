@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use flate2::read::GzDecoder;
 use walkdir::WalkDir;
 
-use super::chart::CHART_FILE;
+use super::chart::{CHART_FILE, is_packed_chart};
 use super::dependencies;
 use crate::limits;
 use crate::project::Remotes;
@@ -56,7 +56,7 @@ impl<'a> ChartFiles<'a> {
         for entry in folders.into_iter().flat_map(|folder| WalkDir::new(folder).follow_links(true)).flatten() {
             let path = entry.path();
             let is_subchart = path.parent().is_some_and(|folder| folder.ends_with("charts"));
-            if is_subchart && entry.file_type().is_file() && path.extension().is_some_and(|it| it == "tgz") {
+            if is_subchart && entry.file_type().is_file() && is_packed_chart(path) {
                 // Helm has read the archive already. If podfit cannot, its findings only lack their values keys.
                 let _ = self.unpack(path);
             } else if is_helper(path) {

@@ -8,7 +8,7 @@ use serde_yaml::Value;
 use walkdir::{DirEntry, WalkDir};
 
 use super::cache::RenderKey;
-use super::chart::CHART_FILE;
+use super::chart::{CHART_FILE, is_packed_chart};
 use super::dependencies::{self, Found, LISTINGS, Missing, read, read_yaml};
 use super::helm_ignore::HelmIgnore;
 use super::{capabilities, schema};
@@ -174,7 +174,7 @@ impl Staging {
 
         for entry in folder.join("charts").read_dir().into_iter().flatten().flatten() {
             let path = entry.path();
-            if path.extension().is_some_and(|extension| extension == "tgz") {
+            if is_packed_chart(&path) {
                 self.has_packed_subchart = true;
             } else if path.is_dir() {
                 self.inspect(&path, &at.join("charts").join(entry.file_name()), depth + 1, remotes)?;

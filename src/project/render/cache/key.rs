@@ -6,6 +6,7 @@ use std::{fs, io};
 use sha2::{Digest as _, Sha256};
 
 use super::clock;
+use crate::project::render::chart::is_packed_chart;
 
 pub type Digest = [u8; 32];
 
@@ -37,7 +38,7 @@ impl RenderKey {
     /// Adds a file of a chart, which may be a packed subchart.
     pub fn add_chart_file(&mut self, path: &Path) -> io::Result<()> {
         let bytes = fs::read(path)?;
-        if path.extension().is_some_and(|extension| extension == "tgz") {
+        if is_packed_chart(path) {
             self.reads_clock |= clock::is_read_by_packed_chart(&bytes);
             self.add(bytes);
         } else {
